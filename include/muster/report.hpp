@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace muster {
+
+/// What a model costs. Draws and triangles cover all its scenes.
+struct Counts {
+  uint64_t draws = 0;
+  uint64_t materials = 0;
+  uint64_t textures = 0;  ///< images
+  uint64_t texels = 0;
+  uint64_t triangles = 0;
+  uint64_t bytes = 0;  ///< with external files
+};
+
+struct PassTime {
+  std::string pass;
+  double milliseconds = 0;
+};
+
+/// Why some of the remaining draws exist. Each draw is counted under exactly one reason.
+struct DrawReason {
+  std::string id;
+  std::string cause;
+  std::string remedy;
+  uint64_t draws = 0;
+  std::vector<std::string> examples;  ///< names of a few objects
+};
+
+/// An extension that the output requires and the input did not.
+struct NewRequirement {
+  std::string extension;
+  std::string avoid_with;
+};
+
+struct Report {
+  Counts before;
+  Counts after;
+  /// Of the input's draws; the three add up to `before.draws`.
+  uint64_t merged = 0;
+  uint64_t instanced = 0;
+  uint64_t left = 0;
+  std::vector<DrawReason> reasons;  ///< costliest first
+  std::vector<NewRequirement> new_requirements;
+  std::vector<std::string> notes;
+  std::vector<PassTime> passes;
+};
+
+}  // namespace muster

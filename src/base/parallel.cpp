@@ -1,0 +1,45 @@
+#include "base/parallel.hpp"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+
+namespace muster {
+
+void parallel_ranges(size_t count, size_t grain, const std::function<void(size_t, size_t)>& body) {
+  if (count <= grain) {
+    if (count > 0) body(0, count);
+    return;
+  }
+  std::mutex mutex;
+  size_t failed_at = count;
+  std::exception_ptr failure;
+  tbb::parallel_for(tbb::blocked_range<size_t>(0, count, grain), [&](const tbb::blocked_range<size_t>& range) {
+    try {
+      body(range.begin(), range.end());
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (range.begin() < failed_at) {
+        failed_at = range.begin();
+        failure = std::current_exception();
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void with_threads(unsigned threads, const std::function<void()>& body) {
+  if (threads == 0) {
+    body();
+    return;
+  }
+  const auto cores = static_cast<unsigned>(tbb::info::default_concurrency());
+  tbb::task_arena(static_cast<int>(std::min(threads, cores))).execute(body);
+}
+
+}  // namespace muster

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/grouping.hpp"
+#include "base/stream.hpp"
+
+namespace muster::geometry {
+
+/// Any primitive as a plain list of points, lines or triangles over just the vertices that it uses.
+struct Topology {
+  uint8_t corners = 3;
+  Ids vertices;  ///< the source vertex behind each local one
+  Ids indices;   ///< of local vertices
+
+  size_t triangles() const { return corners == 3 ? indices.size() / 3 : 0; }
+};
+
+/// With no `indices`, vertices are taken in order. Local vertices keep their source order.
+Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode);
+
+/// The same triangles, ordered for the vertex cache, with vertices in order of first use.
+Topology reordered(const Topology& topology);
+
+}  // namespace muster::geometry

@@ -1,0 +1,194 @@
+#pragma once
+
+// A glTF asset. Only what passes edit is typed; the rest stays JSON, so nothing unknown is lost. Ids are stable:
+// passes append and detach, and `compact` drops and renumbers once, before writing.
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/file.hpp"
+#include "base/grouping.hpp"
+#include "base/json.hpp"
+#include "base/math.hpp"
+#include "base/stream.hpp"
+
+namespace muster::gltf {
+
+/// The collections. Apart from animation pointers and the node graph, each refers only to later ones.
+enum class Kind : uint8_t {
+  root,
+  scene,
+  animation,
+  node,
+  camera,
+  skin,
+  mesh,
+  material,
+  texture,
+  sampler,
+  image,
+  accessor,
+  view
+};
+inline constexpr std::array kKinds = {Kind::root,  Kind::scene,    Kind::animation, Kind::node,    Kind::camera,
+                                      Kind::skin,  Kind::mesh,     Kind::material,  Kind::texture, Kind::sampler,
+                                      Kind::image, Kind::accessor, Kind::view};
+
+/// The collection's key in a glTF file.
+std::string_view name_of(Kind kind);
+
+template <class T>
+struct PerKind {
+  std::array<T, kKinds.size()> values{};
+
+  T& operator[](Kind kind) { return values[static_cast<size_t>(kind)]; }
+  const T& operator[](Kind kind) const { return values[static_cast<size_t>(kind)]; }
+};
+
+/// Accessors and images own their bytes, so a view stays in the document only if an extension names it.
+struct View {
+  Bytes bytes;
+  uint32_t stride = 0;
+  double step = 0;  ///< of the meshopt filter that it was stored with
+  Json rest;
+};
+
+struct Accessor {
+  Bytes bytes;  ///< keeps `stream` alive
+  Stream stream;
+  double step = 0;       ///< the grid that compression left floats on; 0 if they are exact
+  bool bounded = false;  ///< written with min and max
+  bool sparse = false;   ///< written sparse, if that is smaller
+  bool packed = false;   ///< stored inside a Draco payload
+  Json rest;
+
+  static Accessor over(Bytes bytes, Format format, size_t count, size_t stride = 0);
+  /// The distance between neighbouring values, from either the format or compression.
+  double precision() const { return step > 0 ? step : stream.format.step(); }
+};
+
+/// The "type" of an accessor with this format.
+std::string_view type_of(Format format);
+
+struct Attribute {
+  std::string name;
+  Id accessor = kNone;
+};
+using Attributes = std::vector<Attribute>;
+
+Id find_attribute(const Attributes& attributes, std::string_view name);
+
+struct Primitive {
+  Attributes attributes;
+  Id indices = kNone;
+  Id material = kNone;
+  Mode mode = Mode::triangles;
+  std::vector<Attributes> targets;
+  Json rest;
+};
+
+struct Mesh {
+  std::string name;
+  std::vector<Primitive> primitives;
+  Json rest;
+  bool wants_draco = false;  ///< for encode_draco
+};
+
+struct Node {
+  std::string name;
+  Id mesh = kNone;
+  Id skin = kNone;
+  Id camera = kNone;
+  bool removed = false;
+  Ids children;
+  std::variant<Trs, dmat4> transform;
+  Json rest;
+
+  dmat4 matrix() const;
+};
+
+/// Exporters write thousands of materials that differ only in name; those share one body.
+struct Material {
+  std::string name;
+  std::shared_ptr<const Json> body;
+
+  static Material from(Json body, std::string name = {});
+};
+
+/// No bytes means that `rest` holds a remote URI, which is passed through.
+struct Image {
+  Bytes bytes;
+  Json rest;
+};
+
+/// What extensions that muster does not know tie down.
+struct Foreign {
+  PerKind<Ids> owners;  ///< sorted
+  PerKind<Ids> pinned;  ///< sorted; these keep their number and content
+};
+
+struct Document {
+  Json root;  ///< everything at the top level but the collections
+  std::vector<Json> scenes;
+  std::vector<Json> animations;
+  std::vector<Node> nodes;
+  std::vector<Json> cameras;
+  std::vector<Json> skins;
+  std::vector<Mesh> meshes;
+  std::vector<Material> materials;
+  std::vector<Json> textures;
+  std::vector<Json> samplers;
+  std::vector<Image> images;
+  std::vector<Accessor> accessors;
+  std::vector<View> views;
+
+  Foreign foreign;
+  std::string meshopt;  ///< the extension that compresses the buffer views, if any
+
+  std::vector<Path> source_files;  ///< external files that were read
+  size_t source_bytes = 0;
+
+  size_t count(Kind kind) const;
+  /// Empty for kNone.
+  Stream stream(Id accessor) const { return accessor == kNone ? Stream{} : accessors[accessor].stream; }
+  Stream stream(const Primitive& primitive, std::string_view attribute) const {
+    return stream(find_attribute(primitive.attributes, attribute));
+  }
+  /// Empty for kNone, the default material.
+  const Json& material_body(Id material) const;
+
+  bool requires_extension(std::string_view name) const;
+  void require_extension(std::string_view name);
+};
+
+/// Calls `body` with the vector that holds `kind`; the root has none.
+template <class AnyDocument, class Body>
+void with_collection(AnyDocument& document, Kind kind, const Body& body) {
+  switch (kind) {
+    case Kind::root: break;
+    case Kind::scene: body(document.scenes); break;
+    case Kind::animation: body(document.animations); break;
+    case Kind::node: body(document.nodes); break;
+    case Kind::camera: body(document.cameras); break;
+    case Kind::skin: body(document.skins); break;
+    case Kind::mesh: body(document.meshes); break;
+    case Kind::material: body(document.materials); break;
+    case Kind::texture: body(document.textures); break;
+    case Kind::sampler: body(document.samplers); break;
+    case Kind::image: body(document.images); break;
+    case Kind::accessor: body(document.accessors); break;
+    case Kind::view: body(document.views); break;
+  }
+}
+
+/// The extension `name` on an object; null if it has none.
+inline const Json& extension(const Json& owner, std::string_view name) { return owner["extensions"][name]; }
+inline Json& edit_extension(Json& owner, std::string_view name) { return owner.edit("extensions").edit(name); }
+Json take_extension(Json& owner, std::string_view name);
+
+}  // namespace muster::gltf

@@ -1,0 +1,170 @@
+#include <draco/compression/expert_encode.h>
+#include <draco/mesh/mesh.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "gltf/draco.hpp"
+#include "gltf/extensions.hpp"
+
+namespace muster::gltf {
+namespace {
+
+// At this speed Draco uses no predictor that overflows on finely quantized data.
+constexpr int kSpeed = 7;
+constexpr int kMostBits = 30;
+
+struct Packed {
+  Bytes payload;
+  Json attributes;
+  uint32_t vertices = 0;
+  uint32_t indices = 0;
+};
+
+draco::GeometryAttribute::Type attribute_type(std::string_view name) {
+  using Type = draco::GeometryAttribute;
+  if (name == "POSITION") return Type::POSITION;
+  if (name == "NORMAL") return Type::NORMAL;
+  if (name.starts_with("TEXCOORD_")) return Type::TEX_COORD;
+  return name.starts_with("COLOR_") ? Type::COLOR : Type::GENERIC;
+}
+
+draco::DataType data_type(Component component) {
+  switch (component) {
+    case Component::i8: return draco::DT_INT8;
+    case Component::u8: return draco::DT_UINT8;
+    case Component::i16: return draco::DT_INT16;
+    case Component::u16: return draco::DT_UINT16;
+    case Component::u32: return draco::DT_UINT32;
+    case Component::f32: break;
+  }
+  return draco::DT_FLOAT32;
+}
+
+/// 0 stores the floats exactly, as ids and other custom attributes need.
+int quantization_bits(std::string_view name, const Accessor& accessor) {
+  const Stream& stream = accessor.stream;
+  if (stream.format.component != Component::f32 || name.starts_with('_') || name.starts_with("WEIGHTS_")) return 0;
+  Bounds<vec4> bounds;
+  for (size_t i = 0; i < stream.count; ++i) bounds.add(stream.get<4>(i));
+  const double range = name == "NORMAL" ? 2.0 : largest(bounds.size());
+  if (!std::isfinite(range)) return 0;
+  double step = accessor.step;
+  // Positions: 0.1 mm, within 16 to 23 bits.
+  if (step <= 0 && name == "POSITION") step = std::clamp(1e-4, range / 0x1p23, range / 0x1p16);
+  if (step <= 0) step = name.starts_with("TEXCOORD_") ? 0x1p-16 : 0x1p-10;
+  if (range <= step) return 8;
+  return std::clamp(static_cast<int>(std::ceil(std::log2(range / step + 1) - 1e-6)), 8, kMostBits);
+}
+
+bool can_pack(const Document& document, const Primitive& primitive) {
+  const Stream positions = document.stream(primitive, "POSITION");
+  const bool has_matrix = std::ranges::any_of(primitive.attributes, [&](const Attribute& attribute) {
+    return document.stream(attribute.accessor).format.columns > 1;
+  });
+  const bool counts_vertices =
+      std::ranges::any_of(extension(primitive.rest, kMeshFeatures)["featureIds"].items(),
+                          [](const Json& set) { return !set.has("attribute") && !set.has("texture"); });
+  const bool is_foreign = std::ranges::any_of(primitive.rest["extensions"].members(), [](const Json::Member& member) {
+    return member.first == kDraco || !is_known_extension(member.first);
+  });
+  return primitive.mode == Mode::triangles && positions.count > 0 && primitive.targets.empty() && !has_matrix &&
+         !counts_vertices && !is_foreign;
+}
+
+/// Draco's better codec reorders triangles, which shows where they blend.
+bool keeps_order(const Document& document, const Primitive& primitive) {
+  return document.material_body(primitive.material)["alphaMode"] == Json("BLEND");
+}
+
+Packed pack(const Document& document, const Primitive& primitive) {
+  const uint32_t vertices = document.stream(primitive, "POSITION").count;
+  const Stream indices = document.stream(primitive.indices);
+  draco::Mesh mesh;
+  mesh.set_num_points(vertices);
+  for (uint32_t i = 0; i + 2 < (indices ? indices.count : vertices); i += 3) {
+    const auto corner = [&](uint32_t k) { return draco::PointIndex(indices ? indices.index(i + k) : i + k); };
+    mesh.AddFace({corner(0), corner(1), corner(2)});
+  }
+
+  Packed packed;
+  std::vector<int> bits;
+  for (const auto& [name, id] : primitive.attributes) {
+    const Stream stream = document.stream(id);
+    draco::GeometryAttribute description;
+    description.Init(attribute_type(name), nullptr, stream.format.width, data_type(stream.format.component),
+                     stream.format.normalized, static_cast<int64_t>(stream.format.size()), 0);
+    draco::PointAttribute& attribute = *mesh.attribute(mesh.AddAttribute(description, true, vertices));
+    for (uint32_t i = 0; i < vertices; ++i) attribute.SetAttributeValue(draco::AttributeValueIndex(i), stream.at(i));
+    packed.attributes.edit(name) = attribute.unique_id();
+    bits.push_back(quantization_bits(name, document.accessors[id]));
+  }
+
+  draco::ExpertEncoder encoder(mesh);
+  encoder.SetSpeedOptions(kSpeed, kSpeed);
+  encoder.SetTrackEncodedProperties(true);
+  encoder.SetEncodingMethod(keeps_order(document, primitive) ? draco::MESH_SEQUENTIAL_ENCODING
+                                                             : draco::MESH_EDGEBREAKER_ENCODING);
+  for (size_t i = 0; i < bits.size(); ++i) {
+    if (bits[i] > 0) encoder.SetAttributeQuantization(static_cast<int>(i), bits[i]);
+  }
+  draco::EncoderBuffer output;
+  // Draco refuses a mesh of nothing but degenerate triangles; it then stays uncompressed.
+  if (mesh.num_faces() == 0 || !encoder.EncodeToBuffer(&output).ok()) return {};
+  packed.payload = Bytes::from(std::move(*output.buffer()));
+  packed.vertices = static_cast<uint32_t>(encoder.num_encoded_points());
+  packed.indices = static_cast<uint32_t>(3 * encoder.num_encoded_faces());
+  return packed;
+}
+
+Hash content_key(const Document& document, const Primitive& primitive) {
+  const auto place = [&](Id accessor) {
+    const Stream stream = document.stream(accessor);
+    return hash_of(reinterpret_cast<uintptr_t>(stream.data), stream.count, stream.stride, stream.format.hash());
+  };
+  Hash key = hash_of(place(primitive.indices), keeps_order(document, primitive));
+  for (const auto& [name, accessor] : primitive.attributes) key = hash_of(key, name, place(accessor));
+  return key;
+}
+
+/// A description of packed data. Only its bounds are worked out from `source`, whose vertex count may differ.
+Id describe(Document& document, Id source, uint32_t count) {
+  Accessor accessor = source == kNone ? Accessor() : document.accessors[source];
+  accessor.packed = true;
+  accessor.rest.edit("count") = count;
+  return append(document.accessors, std::move(accessor));
+}
+
+}  // namespace
+
+void encode_draco(Document& document) {
+  std::vector<Primitive*> primitives;
+  for (Mesh& mesh : document.meshes) {
+    for (Primitive& primitive : mesh.primitives) {
+      if (mesh.wants_draco && can_pack(document, primitive)) primitives.push_back(&primitive);
+    }
+  }
+  const std::vector<Ids> groups =
+      group_by(all_ids(primitives.size()), [&](Id i) { return content_key(document, *primitives[i]); });
+  std::vector<Packed> results(groups.size());
+  parallel_for(groups.size(), 1, [&](size_t i) { results[i] = pack(document, *primitives[groups[i].front()]); });
+
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const Packed& packed = results[i];
+    if (packed.payload.empty()) continue;
+    const Id view = append(document.views, View{.bytes = packed.payload});
+    for (const Id member : groups[i]) {
+      Primitive& primitive = *primitives[member];
+      for (Attribute& attribute : primitive.attributes)
+        attribute.accessor = describe(document, attribute.accessor, packed.vertices);
+      primitive.indices = describe(document, kNone, packed.indices);
+      document.accessors[primitive.indices].stream.format = {packed.vertices <= UINT16_MAX ? Component::u16
+                                                                                           : Component::u32};
+      edit_extension(primitive.rest, kDraco) = Json::object({{"bufferView", view}, {"attributes", packed.attributes}});
+    }
+    document.require_extension(kDraco);
+  }
+}
+
+}  // namespace muster::gltf

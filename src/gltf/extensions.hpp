@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "gltf/document.hpp"
+
+namespace muster::gltf {
+
+inline constexpr std::string_view kAnimationPointer = "KHR_animation_pointer";
+inline constexpr std::string_view kDraco = "KHR_draco_mesh_compression";
+inline constexpr std::string_view kInstanceFeatures = "EXT_instance_features";
+inline constexpr std::string_view kInstancing = "EXT_mesh_gpu_instancing";
+inline constexpr std::string_view kMeshFeatures = "EXT_mesh_features";
+inline constexpr std::string_view kMeshopt = "EXT_meshopt_compression";
+inline constexpr std::string_view kMeshoptKhr = "KHR_meshopt_compression";
+inline constexpr std::string_view kMetadata = "EXT_structural_metadata";
+inline constexpr std::string_view kQuantization = "KHR_mesh_quantization";
+inline constexpr std::string_view kTextureTransform = "KHR_texture_transform";
+inline constexpr std::string_view kVariants = "KHR_materials_variants";
+inline constexpr std::string_view kVisibility = "KHR_node_visibility";
+inline constexpr std::string_view kWebp = "EXT_texture_webp";
+
+/// True if muster knows every index that the extension can hold.
+bool is_known_extension(std::string_view name);
+
+using ExtensionVisitor = std::function<void(std::string_view name, const Json& value)>;
+
+/// Visits every extension at any depth of `json`, leaving out extras.
+void for_each_extension(const Json& json, const ExtensionVisitor& visit);
+
+/// Finds the owners of unknown extensions, and whatever their whole numbers could point at.
+Foreign find_foreign(const Document& document);
+
+/// Where a texture's image may be: in `source`, or in one of its extensions.
+Ids images_of(const Json& texture);
+
+}  // namespace muster::gltf

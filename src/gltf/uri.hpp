@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/file.hpp"
+
+namespace muster::gltf {
+
+/// Where a model's URIs lead. With no folder, only data URIs can be loaded.
+struct Location {
+  Path folder;
+  Path root;  ///< no URI may leave it; the folder itself if empty
+
+  static Location of_file(const Path& file, const Path& root = {});
+};
+
+bool is_data_uri(std::string_view uri);
+/// True for a scheme such as https, which muster never fetches.
+bool is_remote_uri(std::string_view uri);
+
+Bytes decode_data_uri(std::string_view uri);
+
+/// The existing file that `uri` names. Refuses one outside the root, also through a link.
+Path resolve_uri(const Location& location, std::string_view uri);
+
+std::string encode_uri(std::string_view name);
+
+}  // namespace muster::gltf

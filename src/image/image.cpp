@@ -1,0 +1,89 @@
+#include "image/image.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "image/codecs.hpp"
+
+namespace muster::image {
+namespace {
+
+Info probe_ktx2(ByteSpan bytes) {
+  if (bytes.size() < 28) return {.codec = Codec::ktx2};
+  const auto side = [&](size_t at) { return std::max(load<int32_t>(&bytes[at]), 0); };
+  return {.codec = Codec::ktx2, .width = side(20), .height = side(24), .has_alpha = true};
+}
+
+Info probe_header(ByteSpan bytes) {
+  switch (codec_of(bytes)) {
+    case Codec::png: return probe_png(bytes);
+    case Codec::jpeg: return probe_jpeg(bytes);
+    case Codec::webp: return probe_webp(bytes);
+    case Codec::ktx2: return probe_ktx2(bytes);
+    case Codec::unknown: break;
+  }
+  return {.has_alpha = true};
+}
+
+}  // namespace
+
+Codec codec_of(ByteSpan bytes) {
+  const std::string_view magic = as_text(bytes);
+  if (magic.starts_with("\x89PNG")) return Codec::png;
+  if (magic.starts_with("\xff\xd8\xff")) return Codec::jpeg;
+  if (magic.starts_with("RIFF") && magic.size() > 12 && magic.substr(8, 4) == "WEBP") return Codec::webp;
+  return magic.starts_with("\xabKTX 20") ? Codec::ktx2 : Codec::unknown;
+}
+
+uint8_t Pixels::lowest_alpha() const {
+  uint32_t lowest = UINT32_MAX;
+  for (size_t i = 0; i < bytes.size(); i += 4) lowest = std::min(lowest, load<uint32_t>(bytes.data() + i));
+  return static_cast<uint8_t>(lowest >> 24);
+}
+
+Info probe(ByteSpan bytes) {
+  Info info = probe_header(bytes);
+  info.decodable = info.decodable && info.width > 0 && info.height > 0 && info.texels() <= kMaxDecodedTexels;
+  info.plain = info.plain && info.decodable;
+  return info;
+}
+
+Pixels decode(ByteSpan bytes) {
+  const Info info = probe(bytes);
+  if (!info.decodable) fail("the image is not a PNG, JPEG or WebP of at most 16384 x 16384 texels");
+  Pixels pixels(info.width, info.height);
+  switch (info.codec) {
+    case Codec::png: decode_png(bytes, pixels); break;
+    case Codec::jpeg: decode_jpeg(bytes, pixels); break;
+    default: decode_webp(bytes, pixels); break;
+  }
+  return pixels;
+}
+
+Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
+  if (encoding == Encoding::jpeg && !keep_alpha) return encode_jpeg(pixels);
+  if (encoding == Encoding::jpeg || encoding == Encoding::png) return encode_png(pixels, keep_alpha);
+  return encode_webp(pixels, encoding == Encoding::lossless_webp, keep_alpha);
+}
+
+std::string_view mime_type(Codec codec) {
+  switch (codec) {
+    case Codec::png: return "image/png";
+    case Codec::jpeg: return "image/jpeg";
+    case Codec::webp: return "image/webp";
+    case Codec::ktx2: return "image/ktx2";
+    case Codec::unknown: break;
+  }
+  return {};
+}
+
+float srgb_to_linear(float value) {
+  return value <= 0.04045F ? value / 12.92F : std::pow((value + 0.055F) / 1.055F, 2.4F);
+}
+
+float linear_to_srgb(float value) {
+  return value <= 0.0031308F ? value * 12.92F : 1.055F * std::pow(value, 1 / 2.4F) - 0.055F;
+}
+
+}  // namespace muster::image

@@ -1,0 +1,307 @@
+#include "optimize/assemble.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "optimize/parts.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+enum class Role : uint8_t { position, normal, tangent, uv, colour, own_id, feature, copy };
+
+/// One attribute of the result.
+struct Channel {
+  std::string name;
+  Role role;
+  size_t uv_set = 0;
+  Format format;
+  double step = 0;
+  Buffer data;
+
+  size_t stride() const { return round_up(format.size(), 4); }
+};
+
+constexpr Format floats(uint8_t width) { return {Component::f32, width}; }
+
+const gltf::Accessor* source_of(const Job& job, const Member& member, std::string_view name) {
+  const gltf::Primitive& primitive = scene::primitive_of(job.document, job.survey.geometries[member.geometry]);
+  const Id accessor = gltf::find_attribute(primitive.attributes, name);
+  return accessor == kNone ? nullptr : &job.document.accessors[accessor];
+}
+
+/// Half the finest step among the members, since they are rounded a second time; 0 if any is exact.
+template <class Scale>
+double merged_step(const Job& job, const Recipe& recipe, std::string_view name, const Scale& scale_of) {
+  double step = std::numeric_limits<double>::max();
+  for (const Member& member : recipe.members) {
+    const gltf::Accessor* source = source_of(job, member, name);
+    if (source == nullptr) continue;
+    if (const double scale = scale_of(member); scale > 0) step = std::min(step, source->precision() * scale / 2);
+    if (step == 0) break;
+  }
+  return step == std::numeric_limits<double>::max() ? 0 : step;
+}
+
+Format direction_format(const Job& job, const Recipe& recipe, std::string_view name, uint8_t width) {
+  Component widest = Component::i8;
+  for (const Member& member : recipe.members) {
+    const Component component = source_of(job, member, name)->stream.format.component;
+    if (component != Component::i8 && component != Component::i16) return floats(width);
+    widest = std::max(widest, component);
+  }
+  return {widest, width, 1, true};
+}
+
+void choose_uv_format(const Job& job, const Recipe& recipe, Channel& channel) {
+  const auto map_of = [&](const Member& member) { return member.uv_maps[channel.uv_set]; };
+  const gltf::Accessor* first = source_of(job, recipe.members.front(), channel.name);
+  const bool is_untouched =
+      first != nullptr && std::ranges::all_of(recipe.members, [&](const Member& member) {
+        const gltf::Accessor* source = source_of(job, member, channel.name);
+        return source != nullptr && source->stream.format == first->stream.format && map_of(member) == UvMap();
+      });
+  const bool is_palette = std::ranges::all_of(recipe.members, [&](const Member& member) {
+    return map_of(member).is_constant() && Rect{dvec2(0), dvec2(1)}.contains(map_of(member).offset);
+  });
+  channel.format = is_untouched ? first->stream.format : is_palette ? Format{Component::u16, 2, 1, true} : floats(2);
+  channel.format.width = 2;
+  channel.step = merged_step(job, recipe, channel.name, [&](const Member& member) {
+    return std::min(glm::length(map_of(member).u), glm::length(map_of(member).v));
+  });
+  if (!is_untouched) channel.step = std::min(channel.step, 0x1p-15);  // an eighth of a texel on a full page
+}
+
+bool fits_a_byte(const vec4& tint) {
+  const vec4 rounded = glm::round(tint * 255.0F) / 255.0F;
+  for (int k = 0; k < 3; ++k) {
+    if (std::abs(image::linear_to_srgb(rounded[k]) - image::linear_to_srgb(tint[k])) > 1.0F / 255) return false;
+  }
+  return true;
+}
+
+std::optional<Format> colour_format(const Job& job, const Recipe& recipe) {
+  bool is_present = recipe.tinted;
+  Format format{Component::u8, 3, 1, true};
+  Numbering tints;
+  for (const Member& member : recipe.members) {
+    const gltf::Accessor* source = source_of(job, member, "COLOR_0");
+    const bool is_tinted = member.tint != vec4(1);
+    if (source != nullptr) {
+      is_present = true;
+      const Component own = source->stream.format.component;
+      format.component = std::max(format.component, own == Component::u8 && !is_tinted ? own
+                                                    : own == Component::f32            ? own
+                                                                                       : Component::u16);
+      if (source->stream.format.width == 4) format.width = 4;
+    }
+    const bool has_alpha = recipe.has_alpha && member.tint.a != 1;
+    if (has_alpha) format.width = 4;
+    if (format.component == Component::u8 && is_tinted && tints.add(hash_factor(member.tint)).is_new &&
+        (has_alpha || !fits_a_byte(member.tint))) {
+      format.component = Component::u16;
+    }
+  }
+  format.normalized = format.component != Component::f32;
+  return is_present ? std::optional(format) : std::nullopt;
+}
+
+Format own_id_format(const Job& job, const Recipe& recipe, std::string_view name) {
+  float largest_id = 0;
+  for (const Member& member : recipe.members) {
+    const Stream ids = source_of(job, member, name)->stream;
+    for (const Id vertex : member.topology->vertices) {
+      const float id = ids.get<1>(vertex).x;
+      largest_id = id >= 0 ? std::max(largest_id, id) : std::numeric_limits<float>::max();
+    }
+  }
+  // CesiumJS compiles batch ids into its shaders as floats.
+  return name == "_BATCHID" ? floats(1) : id_format(largest_id);
+}
+
+std::vector<Channel> list_channels(const Job& job, const Recipe& recipe) {
+  std::vector<Channel> channels;
+  const auto unscaled = [](const Member&) { return 1.0; };
+  const gltf::Primitive& first =
+      scene::primitive_of(job.document, job.survey.geometries[recipe.members.front().geometry]);
+  for (const auto& [name, accessor] : first.attributes) {
+    Channel channel{name, Role::copy, 0, job.document.stream(accessor).format};
+    if (name == "POSITION") {
+      channel = {name, Role::position, 0, floats(3)};
+      channel.step =
+          merged_step(job, recipe, name, [](const Member& member) { return smallest(axis_scales(member.matrix)); });
+    } else if (name == "NORMAL" || name == "TANGENT") {
+      channel.role = name == "NORMAL" ? Role::normal : Role::tangent;
+      channel.format = direction_format(job, recipe, name, name == "NORMAL" ? 3 : 4);
+      channel.step = merged_step(job, recipe, name, unscaled);
+    } else if (is_id_attribute(name)) {
+      channel = {name, Role::own_id, 0, own_id_format(job, recipe, name)};
+    } else if (name == "COLOR_0" ||
+               std::ranges::any_of(all_ids(kUvSets), [&](Id set) { return name == uv_attribute(set); })) {
+      continue;
+    }
+    channels.push_back(std::move(channel));
+  }
+  // Sets are numbered without gaps.
+  for (size_t set = 0; recipe.uv_sets >> set != 0; ++set)
+    choose_uv_format(job, recipe, channels.emplace_back(uv_attribute(set), Role::uv, set));
+  if (const std::optional<Format> format = colour_format(job, recipe))
+    channels.push_back({"COLOR_0", Role::colour, 0, *format});
+  if (!recipe.feature_attribute.empty())
+    channels.push_back({recipe.feature_attribute, Role::feature, 0, id_format(recipe.largest_feature)});
+  return channels;
+}
+
+/// Writes one member's stretch of a channel.
+struct Writer {
+  uint8_t* out;
+  size_t stride;
+  Format format;
+  std::span<const Id> vertices;
+
+  template <int N, class Value>
+  void each(const Value& value_of) const {
+    uint8_t* at = out;
+    if (format == floats(N)) {
+      for (const Id vertex : vertices)
+        store(std::exchange(at, at + sizeof(float) * N), glm::vec<N, float>(value_of(vertex)));
+      return;
+    }
+    std::memset(out, 0, stride * vertices.size());
+    for (const Id vertex : vertices) {
+      const glm::vec<N, float> value = value_of(vertex);
+      vec4 wide(0);
+      for (int k = 0; k < N; ++k) wide[k] = value[k];
+      store_element(std::exchange(at, at + stride), format, wide);
+    }
+  }
+
+  void constant(const vec4& value) const {
+    std::array<uint8_t, 16> element{};
+    store_element(element.data(), format, value);
+    for (size_t word = 0; word < stride; word += 4) {
+      for (size_t i = 0; i < vertices.size(); ++i) std::memcpy(out + i * stride + word, &element[word], 4);
+    }
+  }
+
+  void copy(const Stream& source) const {
+    std::memset(out, 0, stride * vertices.size());
+    for (size_t i = 0; i < vertices.size(); ++i) std::memcpy(out + i * stride, source.at(vertices[i]), format.size());
+  }
+};
+
+/// A direction of zero length stays so, as viewers drew it.
+vec3 unit(const vec3& direction) {
+  const float square = glm::dot(direction, direction);
+  return square > 0 ? direction / std::sqrt(square) : direction;
+}
+
+/// Scaled to about 1, so that floats hold what it gives.
+mat3 direction_matrix(const dmat3& matrix) { return matrix / largest(axis_scales(dmat4(matrix))); }
+
+void write_channel(const Recipe& recipe, const Channel& channel, const Member& member, const Stream source,
+                   const Writer& writer) {
+  switch (channel.role) {
+    case Role::position:
+      writer.each<3>([&, matrix = member.matrix](Id vertex) { return transform_point(matrix, source.get<3>(vertex)); });
+      break;
+    case Role::normal: {
+      const mat3 turn = direction_matrix(glm::transpose(glm::inverse(dmat3(member.matrix))));
+      writer.each<3>([&](Id vertex) { return unit(turn * source.get<3>(vertex)); });
+      break;
+    }
+    case Role::tangent: {
+      const mat3 turn = direction_matrix(dmat3(member.matrix));
+      const float handedness = mirrors(member.matrix) ? -1 : 1;
+      writer.each<4>(
+          [&](Id vertex) { return vec4(unit(turn * source.get<3>(vertex)), handedness * source.get<4>(vertex).w); });
+      break;
+    }
+    case Role::uv:
+      if (const UvMap map = member.uv_maps[channel.uv_set]; !source || map.is_constant()) {
+        writer.constant(vec4(map.offset, 0, 0));
+      } else {
+        writer.each<2>([&](Id vertex) { return map(source.get<2>(vertex)); });
+      }
+      break;
+    case Role::colour: {
+      vec4 tint = member.tint;
+      // Rounding up keeps a texel that just reached its cutoff.
+      if (recipe.exact_alpha) tint.a = std::ceil(tint.a * UINT16_MAX) / UINT16_MAX;
+      if (source) {
+        writer.each<4>([&](Id vertex) { return source.get<4>(vertex) * tint; });
+      } else {
+        writer.constant(tint);
+      }
+      break;
+    }
+    case Role::own_id: writer.each<1>([&](Id vertex) { return glm::round(source.get<1>(vertex)); }); break;
+    case Role::feature: writer.constant(vec4(static_cast<float>(member.feature))); break;
+    case Role::copy: writer.copy(source); break;
+  }
+}
+
+template <class Index>
+void write_indices(const Member& member, size_t first_vertex, uint8_t* out) {
+  const Ids& indices = member.topology->indices;
+  const auto put = [&](size_t at, size_t from) {
+    store(out + at * sizeof(Index), static_cast<Index>(first_vertex + indices[from]));
+  };
+  for (size_t i = 0; i < indices.size(); ++i) put(i, i);
+  if (member.topology->corners != 3 || !mirrors(member.matrix)) return;
+  for (size_t i = 0; i < indices.size(); i += 3) {
+    put(i + 1, i + 2);
+    put(i + 2, i + 1);
+  }
+}
+
+}  // namespace
+
+Format id_format(double largest) { return {largest < UINT16_MAX ? Component::u16 : Component::f32}; }
+
+Assembly assemble(const Job& job, const Recipe& recipe) {
+  std::vector<std::pair<size_t, size_t>> starts = {{0, 0}};
+  starts.reserve(recipe.members.size() + 1);
+  for (const Member& member : recipe.members) {
+    starts.emplace_back(starts.back().first + member.topology->vertices.size(),
+                        starts.back().second + member.topology->indices.size());
+  }
+  const auto [vertex_count, index_count] = starts.back();
+  if (index_count >= UINT32_MAX) throw Error("one batch would have over 4 billion indices", "lower --cell-size");
+
+  std::vector<Channel> channels = list_channels(job, recipe);
+  for (Channel& channel : channels) channel.data = Buffer(channel.stride() * vertex_count);
+  // An index never holds its type's largest value.
+  const Format index_format{vertex_count <= UINT16_MAX ? Component::u16 : Component::u32};
+  const Buffer indices(index_format.size() * index_count);
+  parallel_for(recipe.members.size(), 1 + 4096 * recipe.members.size() / vertex_count, [&](size_t i) {
+    const Member& member = recipe.members[i];
+    const auto [first_vertex, first_index] = starts[i];
+    for (const Channel& channel : channels) {
+      const gltf::Accessor* source = source_of(job, member, channel.name);
+      const Writer writer{channel.data.data() + first_vertex * channel.stride(), channel.stride(), channel.format,
+                          member.topology->vertices};
+      write_channel(recipe, channel, member, source != nullptr ? source->stream : Stream(), writer);
+    }
+    const auto write = index_format.component == Component::u16 ? write_indices<uint16_t> : write_indices<uint32_t>;
+    write(member, first_vertex, indices.data() + first_index * index_format.size());
+  });
+
+  const uint8_t corners = recipe.members.front().topology->corners;
+  Assembly assembly{{},
+                    gltf::Accessor::over(indices.share(), index_format, index_count),
+                    corners == 3   ? Mode::triangles
+                    : corners == 2 ? Mode::lines
+                                   : Mode::points};
+  for (const Channel& channel : channels) {
+    gltf::Accessor accessor =
+        gltf::Accessor::over(channel.data.share(), channel.format, vertex_count, channel.stride());
+    accessor.step = channel.format.component == Component::f32 ? channel.step : 0;
+    assembly.attributes.emplace_back(channel.name, std::move(accessor));
+  }
+  return assembly;
+}
+
+}  // namespace muster::optimizer

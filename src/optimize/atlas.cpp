@@ -1,0 +1,163 @@
+#include "optimize/atlas.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "optimize/patch.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+using image::Encoding;
+using image::Pixels;
+
+// With fewer cells than this, there is no choice of neighbours worth the room.
+constexpr size_t kFewestCellsToSortByColour = 48;
+
+struct Patch {
+  Pixels pixels;  ///< empty for a flat patch
+  uint32_t mean = 0;
+};
+
+/// One image of a page, while it is being made.
+struct Sheet {
+  size_t slot;
+  bool is_textured = false;
+  std::vector<Patch> patches;  ///< by cell
+};
+
+const Map* map_of(const Job& job, const Cell& cell, size_t slot) {
+  if (cell.layer == kNone) return nullptr;
+  const std::vector<Map>& maps = job.layers[cell.layer].maps;
+  const auto found = std::ranges::find(maps, slot, &Map::slot);
+  return found == maps.end() ? nullptr : &*found;
+}
+
+bool wants_alpha(const Page& page, size_t slot) {
+  return slot == kBaseColour ? page.keeps_alpha : kSlots[slot].reads_alpha;
+}
+
+/// Lists the distinct images that a page needs, and fills `sheet_of`.
+std::vector<Sheet> list_sheets(const Job& job, const Page& page, PerSlot<Id>& sheet_of) {
+  std::vector<Sheet> sheets;
+  Numbering recipes;
+  sheet_of.fill(kNone);
+  for (size_t slot = 0; slot < kSlots.size(); ++slot) {
+    if (page.profile[slot].set == kNoSet) continue;
+    Sheet sheet{slot};
+    bool is_needed = false;
+    Hash recipe = hash_of(wants_alpha(page, slot), kSlots[slot].content);
+    for (const Cell& cell : page.cells) {
+      const Map* map = map_of(job, cell, slot);
+      const vec4 share = page.share(job, cell, slot);
+      recipe = mix(recipe, hash_factor(share));
+      if (map != nullptr) recipe = hash_of(recipe, map->image, map->wrap[0], map->wrap[1], map->filter.magnify);
+      sheet.is_textured = sheet.is_textured || map != nullptr;
+      is_needed = is_needed || map != nullptr || share != vec4(1);
+    }
+    if (!is_needed) continue;
+    const auto [number, is_new] = recipes.add(recipe);
+    if (is_new) sheets.push_back(std::move(sheet));
+    sheet_of[slot] = number;
+  }
+  return sheets;
+}
+
+/// An image of flat patches alone needs one texel for each block.
+int shrink_of(const Sheet& sheet) { return sheet.is_textured ? 1 : kBlock; }
+
+void cut_patches(const Job& job, const Windows& windows, const Page& page, std::vector<Sheet>& sheets) {
+  struct Cut {
+    Patch* patch;
+    const Cell* cell;
+    const Map* map;
+  };
+  std::vector<Cut> cuts;
+  for (Sheet& sheet : sheets) {
+    sheet.patches.resize(page.cells.size());
+    for (size_t i = 0; i < page.cells.size(); ++i) {
+      const Cell& cell = page.cells[i];
+      if (const Map* map = map_of(job, cell, sheet.slot)) {
+        cuts.push_back({&sheet.patches[i], &cell, map});
+      } else {
+        sheet.patches[i].mean = flat_texel(page.share(job, cell, sheet.slot), kSlots[sheet.slot].content);
+      }
+    }
+  }
+  const std::vector<Ids> by_image = group_by(all_ids(cuts.size()), [&](Id cut) { return cuts[cut].map->image; });
+  parallel_for(by_image.size(), 1, [&](size_t i) {
+    const Id image = cuts[by_image[i].front()].map->image;
+    const Pixels source =
+        within("images", image, [&] { return image::decode(job.document.images[image].bytes.span()); });
+    for (const Id id : by_image[i]) {
+      const auto& [patch, cell, map] = cuts[id];
+      patch->pixels = cut_window(source, *map, job.layers[cell->layer].resolution, windows.layers[cell->layer]);
+      multiply(patch->pixels, page.share(job, *cell, map->slot), kSlots[map->slot].content);
+      patch->mean = mean_texel(patch->pixels);
+    }
+  });
+}
+
+/// Past the third mip level, neighbours bleed into each other; between like colours that does not show.
+void lay_out_again(const Job& job, const std::vector<Sheet>& sheets, Page& page) {
+  const auto leading = std::ranges::find_if(sheets, &Sheet::is_textured);
+  const bool by_colour = leading != sheets.end() && page.cells.size() >= kFewestCellsToSortByColour;
+  for (size_t i = 0; by_colour && i < page.cells.size(); ++i) {
+    const auto [red, green, blue, alpha] = std::bit_cast<std::array<uint8_t, 4>>(leading->patches[i].mean);
+    page.items[i].colour = vec3(red, green, blue) / 255.0F;
+  }
+  const auto repack = [&](bool colours) {
+    return geometry::pack(page.items, page_limit(job, page.aspect), colours,
+                          [&](ivec2 extent) { return page.size_for(extent); });
+  };
+  std::optional<geometry::Packing> packing = repack(by_colour);
+  if (!packing && by_colour) packing = repack(false);
+  if (packing) page.packing = std::move(*packing);
+}
+
+PageImage paint_sheet(const Page& page, Sheet& sheet) {
+  const int shrink = shrink_of(sheet);
+  const Pixels pixels(page.packing.size.x / shrink, page.packing.size.y / shrink);
+  parallel_for(sheet.patches.size(), 4, [&](size_t i) {
+    Patch& patch = sheet.patches[i];
+    if (patch.pixels.width > 0) {
+      paste(pixels, page.packing.places[i], std::exchange(patch.pixels, {}));
+    } else {
+      fill(pixels, page.packing.places[i] / shrink, page.items[i].size / shrink, patch.mean);
+    }
+  });
+  for (const geometry::Void& room : page.packing.voids) {
+    fill(pixels, room.at / shrink, room.size / shrink,
+         sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
+  }
+  const bool keep_alpha = wants_alpha(page, sheet.slot) && pixels.lowest_alpha() < UINT8_MAX;
+  const Encoding encoding = sheet.is_textured ? page.profile[sheet.slot].encoding : Encoding::png;
+  return {image::encode(pixels, encoding, keep_alpha), pixels.bytes.size() / 4};
+}
+
+}  // namespace
+
+double planned_texels(const Job& job, const Page& page) {
+  double area = 0;
+  for (const geometry::PackItem& item : page.items) area += static_cast<double>(item.size.x) * item.size.y;
+  PerSlot<Id> sheet_of{};
+  double texels = 0;
+  for (const Sheet& sheet : list_sheets(job, page, sheet_of)) texels += area / (shrink_of(sheet) * shrink_of(sheet));
+  return texels;
+}
+
+std::vector<PaintedPage> paint_pages(const Job& job, const Windows& windows, std::vector<Page>& pages) {
+  std::vector<PaintedPage> painted(pages.size());
+  parallel_for(pages.size(), 1, [&](size_t i) {
+    std::vector<Sheet> sheets = list_sheets(job, pages[i], painted[i].image_of);
+    if (sheets.empty() && pages[i].cells.empty()) return;
+    cut_patches(job, windows, pages[i], sheets);
+    lay_out_again(job, sheets, pages[i]);
+    painted[i].images.resize(sheets.size());
+    parallel_for(sheets.size(), 1, [&](size_t k) { painted[i].images[k] = paint_sheet(pages[i], sheets[k]); });
+  });
+  return painted;
+}
+
+}  // namespace muster::optimizer

@@ -1,0 +1,153 @@
+#pragma once
+
+// What the planners know about a document: its draws as parts, and its materials as surfaces.
+
+#include <array>
+#include <vector>
+
+#include "geometry/charts.hpp"
+#include "image/image.hpp"
+#include "muster/optimize.hpp"
+#include "scene/reasons.hpp"
+#include "scene/slots.hpp"
+#include "scene/survey.hpp"
+
+namespace muster::optimizer {
+
+using geometry::UvMap;
+using scene::AlphaMode;
+using scene::kBaseColour;
+using scene::kSlots;
+using scene::PerSlot;
+using scene::Reason;
+
+/// UV sets that muster may rewrite; three.js reads no more.
+inline constexpr size_t kUvSets = 4;
+template <class T>
+using PerSet = std::array<T, kUvSets>;
+inline constexpr PerSet<Id> kNonePerSet = {kNone, kNone, kNone, kNone};
+
+enum class Wrap : uint8_t { repeat, mirror, clamp };
+
+struct Filter {
+  Id magnify = 9729;
+  Id minify = 9987;
+
+  bool operator==(const Filter&) const = default;
+  static constexpr Id kNearest = 9728;
+};
+
+/// One texture of a material.
+struct Map {
+  size_t slot;
+  Id texture;
+  Id image = kNone;  ///< kNone if it cannot be atlased
+  std::array<Wrap, 2> wrap{};
+  Filter filter;
+  Json transform;
+};
+
+/// The maps that a material reads through one UV set. They are atlased together or not at all.
+struct Layer {
+  std::vector<Map> maps;
+  ivec2 resolution{0};  ///< of the largest map
+  /// Width over height, if pages must have the same: viewers derive missing tangents from the UVs as they find them.
+  double aspect = 0;
+  bool bakes_transform = true;
+  Reason obstacle = Reason::none;
+};
+
+/// A material, split into what merging can move into vertices or textures, and what it cannot.
+struct Surface {
+  Json residue;       ///< the material without its layers, alpha cutoff and extras
+  Hash features = 0;  ///< surfaces can share a draw if this, `alpha_mode` and `two_sided` are the same
+  Hash identity = 0;  ///< the same for surfaces that look the same
+  AlphaMode alpha_mode = AlphaMode::opaque;
+  bool two_sided = false;
+  float cutoff = 0.5F;
+  bool folds_base = false;  ///< its base colour can move into vertex colours or a texel
+  bool has_tangent_frame = false;
+  bool has_volume = false;
+  uint32_t named_sets = 0;
+  PerSlot<vec4> factors{};
+  PerSet<Id> layers = kNonePerSet;
+  PerSet<UvMap> transforms;
+  Ids fixed_images;  ///< those that `residue` names
+};
+
+/// The space in which parts can be merged.
+struct Frame {
+  Id anchor = kNone;  ///< the nearest ancestor that moves or hides on its own
+  Id scenes = kNone;
+  Id skin = kNone;
+  double scale = 1;  ///< stays on the batch's node, for volume materials
+
+  Hash hash() const { return hash_of(anchor, scenes, skin, static_cast<float>(scale)); }
+};
+
+/// One draw of the input. Parts have the numbers of the survey's draws.
+struct Part {
+  Frame frame;
+  dmat4 placement{1};  ///< in the anchor's space; instances apply inside it
+  Box world_bounds;
+  Id geometry = kNone;
+  Id material = kNone;
+  Id surface = kNone;
+  Hash layout = 0;  ///< parts can share vertex buffers if this is the same
+  Hash tint = 0;    ///< blended parts can share a draw if this is the same
+  uint32_t uv_sets = 0;
+  uint32_t spare_sets = 0;  ///< lightmap layouts: UV sets past the first that the material does not read
+  size_t weight = 0;        ///< triangles, lines or points, over all instances
+  size_t bytes = 0;         ///< of one merged copy
+  bool mirrored = false;
+  bool flipped = false;  ///< the mirror cannot be baked, and stays on the batch's node
+  Reason refusal = Reason::none;
+};
+
+struct Job {
+  gltf::Document& document;
+  const Options& options;
+  scene::Survey survey;
+  std::vector<image::Info> images;
+  std::vector<Part> parts;
+  std::vector<Surface> surfaces;
+  std::vector<Layer> layers;
+  std::vector<bool> held_nodes;  ///< something needs these as nodes, even once they are empty
+  std::vector<bool> kept_nodes;
+  double units_per_metre = 1;
+  /// If no material does, the first UV set is there for the user's own materials, and is never overwritten.
+  bool reads_first_set = false;
+
+  const scene::Draw& draw(Id part) const { return survey.draws[part]; }
+  const gltf::Primitive& primitive(Id part) const { return scene::primitive_of(document, draw(part)); }
+  const geometry::Topology& topology(Id part) const { return survey.topology_of(parts[part].geometry); }
+  const Surface& surface(Id part) const { return surfaces[parts[part].surface]; }
+  Stream uvs(Id part, size_t set) const;
+
+  Ids open_parts() const {
+    return ids_where(all_ids(parts.size()), [&](Id part) { return parts[part].refusal == Reason::none; });
+  }
+  /// The same for parts that could be one draw, if their textures and factors were one material.
+  Hash merge_class(Id part) const;
+  /// Cuts parts into cells, where culling pays for the draws.
+  std::vector<Ids> cells(const Ids& members) const;
+};
+
+/// Parts that become one draw.
+struct Batch {
+  Ids parts;
+  Id shape = kNone;  ///< the geometry that they are instances of; kNone if they are merged
+  Id cell = 0;
+  Id group = 0;                       ///< batches of one cell and class differ in this if they could not share pages
+  Reason own_texture = Reason::none;  ///< why a texture was kept out of the atlas
+  bool stays = false;                 ///< a lone part that needs no change
+};
+
+/// By part: whether it leaves its node.
+std::vector<bool> batched_parts(const Job& job, const std::vector<Batch>& batches);
+
+std::string uv_attribute(size_t set);
+
+inline Hash hash_factor(const vec4& value) { return hash_of(value.x, value.y, value.z, value.w); }
+
+}  // namespace muster::optimizer

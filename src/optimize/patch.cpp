@@ -1,0 +1,157 @@
+#include "optimize/patch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace muster::optimizer {
+namespace {
+
+using image::Pixels;
+using scene::Content;
+
+constexpr size_t kLinearLevels = 1 << 14;
+
+/// Conversions between bytes and linear values.
+struct Curve {
+  std::array<float, 256> to_linear{};
+  std::vector<uint8_t> to_byte;
+
+  explicit Curve(bool is_srgb) : to_byte(kLinearLevels + 1) {
+    for (size_t i = 0; i < to_linear.size(); ++i) {
+      const float value = static_cast<float>(i) / 255;
+      to_linear[i] = is_srgb ? image::srgb_to_linear(value) : value;
+    }
+    for (size_t i = 0; i < to_byte.size(); ++i) {
+      const float value = static_cast<float>(i) / kLinearLevels;
+      to_byte[i] = static_cast<uint8_t>(std::lround(255 * (is_srgb ? image::linear_to_srgb(value) : value)));
+    }
+  }
+
+  uint8_t encode(float value) const {
+    return to_byte[static_cast<size_t>(std::lrint(std::clamp(value, 0.0F, 1.0F) * kLinearLevels))];
+  }
+};
+
+const Curve& curve_of(Content content, int channel) {
+  static const Curve srgb(true);
+  static const Curve linear(false);
+  return content == Content::colour && channel < 3 ? srgb : linear;
+}
+
+int wrapped(int texel, int size, Wrap wrap) {
+  if (wrap == Wrap::clamp) return std::clamp(texel, 0, size - 1);
+  const int period = wrap == Wrap::mirror ? 2 * size : size;
+  const int phase = (texel % period + period) % period;
+  return phase < size ? phase : period - 1 - phase;
+}
+
+/// The two source texels that a texel of the window lies between, and the weight of the second.
+struct Tap {
+  int first;
+  int second;
+  float weight;
+};
+
+std::vector<Tap> taps_along(int axis, int source_size, const Map& map, ivec2 resolution, const Window& window) {
+  const Wrap wrap = map.wrap[static_cast<size_t>(axis)];
+  const bool interpolates = source_size != resolution[axis] && map.filter.magnify != Filter::kNearest;
+  std::vector<Tap> taps(static_cast<size_t>(window.size[axis]));
+  for (size_t i = 0; i < taps.size(); ++i) {
+    const double centre = (window.origin[axis] + static_cast<double>(i) + 0.5) * source_size / resolution[axis];
+    const double first = std::floor(interpolates ? centre - 0.5 : centre);
+    taps[i] = {wrapped(static_cast<int>(first), source_size, wrap),
+               wrapped(static_cast<int>(first) + 1, source_size, wrap),
+               interpolates ? static_cast<float>(centre - 0.5 - first) : 0};
+  }
+  return taps;
+}
+
+void copy_texels(const Pixels& source, const std::vector<Tap>& columns, const std::vector<Tap>& rows,
+                 const Pixels& patch) {
+  std::vector<std::pair<int, int>> runs;  // of columns that follow each other in the source: start and length
+  for (const Tap& column : columns) {
+    if (runs.empty() || runs.back().first + runs.back().second != column.first) runs.emplace_back(column.first, 0);
+    ++runs.back().second;
+  }
+  uint8_t* out = patch.at(0, 0);
+  for (const Tap& row : rows) {
+    for (const auto& [start, length] : runs) out = std::copy_n(source.at(start, row.first), 4 * length, out);
+  }
+}
+
+void interpolate_texels(const Pixels& source, const std::vector<Tap>& columns, const std::vector<Tap>& rows,
+                        Content content, const Pixels& patch) {
+  const std::array curves = {&curve_of(content, 0), &curve_of(content, 1), &curve_of(content, 2),
+                             &curve_of(content, 3)};
+  uint8_t* out = patch.at(0, 0);
+  for (const Tap& row : rows) {
+    for (const Tap& column : columns) {
+      for (size_t k = 0; k < 4; ++k) {
+        const auto across = [&](int y) {
+          return glm::mix(curves[k]->to_linear[source.at(column.first, y)[k]],
+                          curves[k]->to_linear[source.at(column.second, y)[k]], column.weight);
+        };
+        *out++ = curves[k]->encode(glm::mix(across(row.first), across(row.second), row.weight));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Pixels cut_window(const Pixels& source, const Map& map, ivec2 resolution, const Window& window) {
+  const std::vector<Tap> columns = taps_along(0, source.width, map, resolution, window);
+  const std::vector<Tap> rows = taps_along(1, source.height, map, resolution, window);
+  Pixels patch(window.size.x, window.size.y);
+  if (ivec2(source.width, source.height) == resolution || map.filter.magnify == Filter::kNearest) {
+    copy_texels(source, columns, rows, patch);
+  } else {
+    interpolate_texels(source, columns, rows, kSlots[map.slot].content, patch);
+  }
+  return patch;
+}
+
+void multiply(const Pixels& pixels, const vec4& factor, Content content) {
+  for (int k = 0; k < 4; ++k) {
+    if (factor[k] == 1) continue;
+    const Curve& curve = curve_of(content, k);
+    std::array<uint8_t, 256> product{};
+    for (size_t i = 0; i < product.size(); ++i) product[i] = curve.encode(curve.to_linear[i] * factor[k]);
+    uint8_t* const bytes = pixels.bytes.data();
+    for (size_t i = static_cast<size_t>(k), size = pixels.bytes.size(); i < size; i += 4) bytes[i] = product[bytes[i]];
+  }
+}
+
+uint32_t flat_texel(const vec4& factor, Content content) {
+  std::array<uint8_t, 4> texel = {128, 128, 255, 255};
+  for (int k = 0; k < 4 && content < Content::normal; ++k)
+    texel[static_cast<size_t>(k)] = curve_of(content, k).encode(factor[k]);
+  return load<uint32_t>(texel.data());
+}
+
+uint32_t mean_texel(const Pixels& pixels) {
+  // An odd step does not fall in with the texture's own pattern.
+  const size_t count = pixels.bytes.size() / 4;
+  const size_t step = count / 256 | 1;
+  std::array<size_t, 4> sums{};
+  size_t samples = 0;
+  for (size_t i = 0; i < count; i += step, ++samples) {
+    for (size_t k = 0; k < 4; ++k) sums[k] += pixels.bytes.data()[4 * i + k];
+  }
+  std::array<uint8_t, 4> mean{};
+  for (size_t k = 0; k < 4 && samples > 0; ++k) mean[k] = static_cast<uint8_t>(sums[k] / samples);
+  return load<uint32_t>(mean.data());
+}
+
+void fill(const Pixels& page, ivec2 at, ivec2 size, uint32_t texel) {
+  for (int y = 0; y < size.y; ++y) {
+    uint8_t* row = page.at(at.x, at.y + y);
+    for (size_t x = 0; x < static_cast<size_t>(size.x); ++x) store(row + 4 * x, texel);
+  }
+}
+
+void paste(const Pixels& page, ivec2 at, const Pixels& patch) {
+  for (int y = 0; y < patch.height; ++y) std::memcpy(page.at(at.x, at.y + y), patch.at(0, y), patch.row_size());
+}
+
+}  // namespace muster::optimizer

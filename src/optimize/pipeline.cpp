@@ -1,0 +1,130 @@
+#include "optimize/pipeline.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "gltf/compact.hpp"
+#include "gltf/draco.hpp"
+#include "gltf/extensions.hpp"
+#include "optimize/dedup.hpp"
+#include "optimize/explain.hpp"
+#include "optimize/graph.hpp"
+#include "optimize/parts.hpp"
+#include "optimize/plan.hpp"
+#include "optimize/self_check.hpp"
+#include "scene/census.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+using gltf::Document;
+using gltf::Kind;
+
+gltf::PerKind<Ids> find_unused(const Document& document) {
+  gltf::PerKind<Ids> unused;
+  const gltf::Marks used = gltf::find_reachable(document);
+  for (const Kind kind : gltf::kKinds) {
+    if (kind != Kind::view)
+      unused[kind] = ids_where(all_ids(document.count(kind)), [&](Id id) { return !used[kind][id]; });
+  }
+  return unused;
+}
+
+void sign(Document& document) {
+  Json& generator = document.root.edit("asset").edit("generator");
+  const std::string_view source = generator.is_string() ? generator.string() : "";
+  if (source.starts_with(kGeneratorPrefix) && source.find_first_of("0123456789") == kGeneratorPrefix.size()) return;
+  generator = text("{}{}{}{}", kGeneratorPrefix, MUSTER_VERSION, source.empty() ? "" : ", from ", source);
+}
+
+void tally(const Job& job, const std::vector<Batch>& batches, Report& report) {
+  report.reasons = explain(job, batches);
+  for (const Batch& batch : batches) {
+    if (!batch.stays) (batch.shape == kNone ? report.merged : report.instanced) += batch.parts.size();
+  }
+  report.left = job.parts.size() - report.merged - report.instanced;
+  if (job.units_per_metre != 1 && job.options.cell_size == 0 && report.merged + report.instanced > 0) {
+    report.notes.emplace_back(
+        "the model is too large to be in metres, so cells are 150,000 units wide; set another with --cell-size");
+  }
+}
+
+void choose_compression(Document& document, Compression compression) {
+  if (compression == Compression::keep) return;
+  for (gltf::Mesh& mesh : document.meshes) mesh.wants_draco = compression == Compression::draco;
+  if (compression != Compression::draco) gltf::unpack_draco(document);
+  if (compression != Compression::meshopt) document.meshopt.clear();
+  if (compression == Compression::meshopt && document.meshopt.empty()) document.meshopt = gltf::kMeshopt;
+}
+
+std::string switch_against(std::string_view extension) {
+  if (extension == gltf::kInstancing) return "--no-instance";
+  if (extension == gltf::kWebp) return "--no-atlas";
+  return extension == gltf::kQuantization ? "" : "--compress none";
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  if (options.page_size < 64 || options.page_size > 16384) fail("--page-size must be from 64 to 16384");
+  if (!(options.texture_budget >= 1 && options.texture_budget <= 1e6))
+    fail("--texture-budget must be from 1 to 1000000");
+  if (!(options.cell_size >= 0)) fail("--cell-size must not be negative");
+}
+
+gltf::Serialized run_passes(Document& document, const Options& options, const Path& output, Stopwatch& clock,
+                            Report& report) {
+  const Lap lap = [&](const char* pass) { report.passes.push_back({pass, clock.lap()}); };
+  lap("read");
+  const Json required_before = document.root["extensionsRequired"];
+  // A file that draws nothing is a library of meshes or materials, and is never pruned.
+  const bool prunes =
+      options.prune && std::ranges::any_of(document.nodes, [](const gltf::Node& node) { return node.mesh != kNone; });
+  const gltf::PerKind<Ids> unused = prunes ? gltf::PerKind<Ids>() : find_unused(document);
+  const size_t materials_before = document.materials.size();
+
+  Job job = prepare(document, options, lap);
+  report.before = scene::count(document, job.survey);
+  report.before.materials = materials_before;
+  report.before.bytes = document.source_bytes;
+  const Invariants invariants = measure_invariants(job);
+  const Plan plan = make_plan(job, true, lap);
+  tally(job, plan.batches, report);
+
+  const Identities identities = options.ids ? identify(job, plan.batches) : Identities();
+  lap("identify");
+  const Built built = build_batches(job, plan.batches, plan.merges, plan.repeats, identities);
+  if (built.repacked_lightmaps > 0) {
+    report.notes.push_back(
+        text("unused UV sets overlapped once merged, and were repacked in {} draws; bake lightmaps after optimizing",
+             built.repacked_lightmaps));
+  }
+  rewire_nodes(job, plan.batches, built);
+  lap("merge");
+
+  choose_compression(document, options.compression);
+  sign(document);
+  const bool keeps_unused = !std::ranges::all_of(unused.values, &Ids::empty);
+  if (options.dedup) dedup_textures(document);
+  gltf::compact(document, unused);
+  if (options.dedup && !keeps_unused && dedup_meshes(document)) gltf::compact(document);
+  lap("prune");
+
+  report.after = check_result(document, invariants, identities);
+  lap("check");
+  if (std::ranges::any_of(document.meshes, &gltf::Mesh::wants_draco)) {
+    const gltf::PerKind<Ids> still_unused = keeps_unused ? find_unused(document) : gltf::PerKind<Ids>();
+    gltf::encode_draco(document);
+    gltf::compact(document, still_unused);
+  }
+  gltf::Serialized result = gltf::serialize(document, output);
+  report.after.bytes = result.size();
+  for (const std::string& name : result.required_extensions) {
+    if (std::ranges::count(required_before.items(), Json(name)) == 0)
+      report.new_requirements.push_back({name, switch_against(name)});
+  }
+  lap("encode");
+  return result;
+}
+
+}  // namespace muster::optimizer

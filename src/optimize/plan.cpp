@@ -1,0 +1,51 @@
+#include "optimize/plan.hpp"
+
+#include "base/parallel.hpp"
+#include "optimize/cost.hpp"
+#include "optimize/dedup.hpp"
+#include "optimize/glass.hpp"
+#include "optimize/instancing.hpp"
+#include "optimize/opacity.hpp"
+#include "optimize/parts.hpp"
+#include "optimize/surfaces.hpp"
+#include "optimize/units.hpp"
+
+namespace muster::optimizer {
+
+Job prepare(gltf::Document& document, const Options& options, const Lap& lap) {
+  Job job{document, options, scene::survey(document)};
+  job.images.resize(document.images.size());
+  parallel_for(job.images.size(), 256,
+               [&](size_t i) { job.images[i] = image::probe(document.images[i].bytes.span()); });
+  list_parts(job);
+  job.units_per_metre = guess_units_per_metre(job);
+  lap("survey");
+
+  if (options.dedup) dedup_textures(document);
+  if (options.fold) apply_opaque(job, plan_opaque(job));
+  find_surfaces(job);
+  finish_parts(job);
+  separate_glass(job);
+  lap("materials");
+  return job;
+}
+
+Plan make_plan(Job& job, bool paint, const Lap& lap) {
+  Plan plan{find_repeats(job)};
+  InstancePlan instances = plan_instances(job, plan.repeats);
+  for (const auto& [part, reason] : instances.refused) job.parts[part].refusal = reason;
+  lap("repeats");
+
+  double image_bytes = 0;
+  for (const gltf::Image& image : job.document.images) image_bytes += static_cast<double>(image.bytes.size());
+  const double room = cost::byte_limit(static_cast<double>(job.document.source_bytes)) - instances.bytes - image_bytes;
+  // Someone who raises the texture budget has asked for a larger file.
+  plan.merges =
+      plan_merges(job, instances.to_merge, std::max(room, 1e6) * std::max(job.options.texture_budget - 1, 1.0), paint);
+  plan.batches = std::move(plan.merges.batches);
+  extend(plan.batches, std::move(instances.batches));
+  lap("atlas");
+  return plan;
+}
+
+}  // namespace muster::optimizer

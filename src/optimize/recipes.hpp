@@ -1,0 +1,36 @@
+#pragma once
+
+#include "optimize/assemble.hpp"
+#include "optimize/materials.hpp"
+#include "optimize/repeats.hpp"
+
+namespace muster::optimizer {
+
+/// Topologies ordered for the vertex cache. Copies of a shape share one, so each is ordered once.
+class Orderings {
+ public:
+  Orderings(const Job& job, const std::vector<const Batch*>& batches);
+  const geometry::Topology* of(Id geometry, Id part) const;
+
+ private:
+  bool applies_to(Id part) const;
+
+  const Job& job_;
+  std::vector<geometry::Topology> reordered_;  ///< by topology
+};
+
+/// The transform of a batch's node: near its parts, with the mirror and scale that cannot be baked.
+Trs batch_transform(const Job& job, const Batch& batch);
+
+/// How to merge a batch's parts under a node of that transform. `rows` is by part, or empty for no feature ids.
+Recipe merge_recipe(const Job& job, const MergePlan& plan, const Orderings& orderings, const Batch& batch,
+                    const Finish& finish, const Trs& transform, const Ids& rows);
+
+/// How to make the mesh of an instanced batch: its shape, centred on the origin.
+Recipe shape_recipe(const Job& job, const Orderings& orderings, const Batch& batch);
+
+/// The transforms of an instanced batch's copies, with the part that each belongs to.
+std::vector<std::pair<Trs, Id>> place_instances(const Job& job, const std::vector<Repeat>& repeats, const Batch& batch,
+                                                const Trs& transform);
+
+}  // namespace muster::optimizer

@@ -1,5 +1,12 @@
 option(MUSTER_MIMALLOC "Allocate with mimalloc in the programs" ON)
 
+file(READ muster/audit_page.html AUDIT_PAGE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS muster/audit_page.html)
+file(CONFIGURE OUTPUT generated/audit_page.hpp @ONLY CONTENT
+     "#pragma once\n#include <string_view>\ninline constexpr std::string_view kAuditPage = R\"page(@AUDIT_PAGE@)page\";\n")
+
 file(GLOB sources CONFIGURE_DEPENDS muster/*.cpp)
 add_executable(muster ${sources})
-target_link_libraries(muster PRIVATE muster::optimize CLI11::CLI11 $<$<BOOL:${MUSTER_MIMALLOC}>:mimalloc>)
+target_include_directories(muster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(muster PRIVATE muster_audit CLI11::CLI11 indicators::indicators
+                                     $<$<BOOL:${MUSTER_MIMALLOC}>:mimalloc>)

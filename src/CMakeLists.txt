@@ -17,6 +17,9 @@ muster_module(image USES base LIBRARIES libdeflate::libdeflate_shared libjpeg-tu
 muster_module(gltf USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer simdjson::simdjson simdutf::simdutf)
 muster_module(geometry USES base LIBRARIES meshoptimizer::meshoptimizer)
 muster_module(scene USES gltf geometry)
-muster_module(optimize USES scene)
+muster_module(tiles USES gltf LIBRARIES libdeflate::libdeflate_shared simdjson::simdjson)
+muster_module(verify USES tiles)
+muster_module(optimize USES scene verify)
+muster_module(audit USES optimize LIBRARIES simdjson::simdjson)
 
 add_library(muster::optimize ALIAS muster_optimize)

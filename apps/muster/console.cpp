@@ -23,11 +23,6 @@ void print_json(const Json& document) { print(document.dump()); }
 
 void print_message(std::string_view line) { fmt::print(stderr, "muster: {}\n", printable(line)); }
 
-Json to_json(const Error& error) {
-  return Json::object(
-      {{"file", error.file()}, {"place", error.place()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
-}
-
 std::string printable(std::string_view name) {
   std::string safe;
   for (size_t i = 0; i < name.size(); ++i) {

@@ -22,7 +22,6 @@ struct Common {
 void print(std::string_view line);
 void print_json(const Json& document);
 void print_message(std::string_view line);
-Json to_json(const Error& error);
 
 /// Names come from files, and must not steer the terminal.
 std::string printable(std::string_view name);

@@ -4,7 +4,10 @@
 #include <functional>
 #include <map>
 
+#include "audit_command.hpp"
+#include "optimize/report_sum.hpp"
 #include "optimize_command.hpp"
+#include "verify_command.hpp"
 
 namespace muster::cli {
 namespace {
@@ -21,6 +24,10 @@ CLI::App& add_command(CLI::App& app, Common& common, const std::string& name, co
   return command;
 }
 
+void add_root(CLI::App& command, std::filesystem::path& root) {
+  command.add_option("--root", root, "Let URIs reach anywhere under this folder")->type_name("DIR");
+}
+
 void add_pass_options(CLI::App& command, Options& options) {
   const auto off = [&](const std::string& pass, bool& enabled, const std::string& effect) {
     command.add_flag_callback("--no-" + pass, [&enabled] { enabled = false; }, effect)->group("Passes");
@@ -31,6 +38,7 @@ void add_pass_options(CLI::App& command, Options& options) {
   off("instance", options.instance, "Make no instances");
   off("fold", options.fold, "Keep materials of different factors apart");
   off("atlas", options.atlas, "Keep textures as they are");
+  off("single-side", options.single_side, "Keep hidden back faces, for viewers that cut sections");
   off("merge", options.merge, "Merge nothing");
   off("reorder", options.reorder, "Keep the order of triangles");
   command.add_option("--keep", options.keep, "Leave nodes of this name as nodes; * and ? match anything; repeatable")
@@ -43,7 +51,10 @@ void add_pass_options(CLI::App& command, Options& options) {
       ->type_name("TIMES");
   command.add_option("--page-size", options.page_size, "Longest side of an atlas page (default: 4096)")
       ->type_name("TEXELS");
-  command.add_option("--root", options.root, "Let URIs reach anywhere under this folder")->type_name("DIR");
+  command
+      .add_option("--single-side-openness", options.single_side_openness,
+                  "Also single-side shells this open (0 to 1), and lone ones")
+      ->type_name("X");
 }
 
 CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize) {
@@ -51,9 +62,10 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
       add_command(app, common, "optimize", "Cut a model's draw calls, keeping its picture and every object's identity",
                   "  muster optimize town.glb -o town.fast.glb\n"
                   "  muster optimize level.gltf -o out/level.glb --keep 'door_*'\n"
-                  "  muster optimize plant.glb --dry-run --json");
-  command.add_option("IN", optimize.input, "A .glb or .gltf")->required()->type_name("");
-  command.add_option("-o,--output", optimize.output, "A .glb or .gltf")->type_name("OUT");
+                  "  muster optimize plant.glb --dry-run --json\n"
+                  "  muster optimize city/tileset.json -o city-fast --verify");
+  command.add_option("IN", optimize.input, "A .glb, .gltf, tile, tileset.json or folder")->required()->type_name("");
+  command.add_option("-o,--output", optimize.output, "A file, or for a tileset or folder, a folder")->type_name("OUT");
   static const std::map<std::string, Compression> compressions = {{"keep", Compression::keep},
                                                                   {"none", Compression::none},
                                                                   {"meshopt", Compression::meshopt},
@@ -65,13 +77,66 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
       ->check(CLI::IsMember(compressions))
       ->type_name("");
   command.add_flag("--dry-run", optimize.options.dry_run, "Report what would be done, and write nothing");
+  command.add_flag("--verify", optimize.options.verify,
+                   "Compare the result with the input, and write nothing if it differs");
+  command.add_option("--shard", optimize.shard, "Do only the Kth of N shares of a tileset or folder")->type_name("K/N");
   add_pass_options(command, optimize.options);
+  add_root(command, optimize.options.root);
+  return command;
+}
+
+CLI::App& add_audit(CLI::App& app, Common& common, AuditCommand& audit) {
+  CLI::App& command =
+      add_command(app, common, "audit", "Say what models cost, why, and which exporter defaults they carry",
+                  "  muster audit assets\n"
+                  "  muster audit assets --deep --html audit.html\n"
+                  "  muster audit assets --max-draws 20 --quiet");
+  command.add_option("PATH", audit.paths, "Models, tiles, tilesets and folders")->type_name("");
+  command.add_flag("--deep", audit.options.deep,
+                   "Read geometry too: reachable draws, repeats, open and inside-out shells");
+  const auto add_format = [&](const std::string& name, std::optional<std::string>& target, const std::string& what) {
+    command
+        .add_option_function<std::string>(
+            name, [&target](const std::string& file) { target = file; }, what + ", to FILE or else stdout")
+        ->expected(0, 1)
+        ->type_name("[FILE]");
+  };
+  add_format("--csv", audit.csv, "Write a row for each file");
+  add_format("--html", audit.html, "Write one self-contained page");
+  command.add_option("--top", audit.top, "Rows in each table (default: 10)")->type_name("N");
+  const auto add_budget = [&](const std::string& what, std::optional<uint64_t>& limit, const std::string& words) {
+    command.add_option("--max-" + what, limit, "Exit 1 if a file has more " + words)->type_name("N")->group("Budgets");
+  };
+  add_budget("draws", audit.max_draws, "draws");
+  add_budget("triangles", audit.max_triangles, "triangles");
+  add_budget("materials", audit.max_materials, "materials");
+  add_budget("bytes", audit.max_bytes, "bytes");
+  add_budget("texture-bytes", audit.max_texture_bytes, "texture memory; implies --deep");
+  add_root(command, audit.options.root);
+  return command;
+}
+
+CLI::App& add_verify(CLI::App& app, Common& common, VerifyCommand& verify) {
+  CLI::App& command = add_command(app, common, "verify", "Prove that two models or tilesets show and pick the same",
+                                  "  muster verify town.glb town.fast.glb\n"
+                                  "  muster verify town.glb packed.glb --no-picking --pictures diff");
+  command.add_option("BEFORE", verify.before, "A .glb, .gltf, tile, tileset.json or folder")->required()->type_name("");
+  command.add_option("AFTER", verify.after, "The same, optimized by any tool")->required()->type_name("");
+  command.add_option("--pictures", verify.options.pictures, "Write before, after and difference images here")
+      ->type_name("DIR");
+  command.add_flag_callback(
+      "--no-picking", [&verify] { verify.options.picking = false; }, "Ignore names, extras and ids");
+  command
+      .add_option("--single-side-openness", verify.options.single_side_openness,
+                  "Let shells this open (0 to 1) lose their backs")
+      ->type_name("X");
+  add_root(command, verify.options.root);
   return command;
 }
 
 ExitCode report_failure(const Common& common, const Error& error, ExitCode code) {
   print_message(error.what());
-  if (common.json) print_json(Json::object({{"error", to_json(error)}}));
+  if (common.json) print_json(Json::object({{"error", optimizer::to_json(error)}}));
   return code;
 }
 
@@ -82,8 +147,12 @@ ExitCode run(int count, char** arguments) {
   app.get_formatter()->enable_footer_formatting(false);
   Common common;
   OptimizeCommand optimize;
+  AuditCommand audit;
+  VerifyCommand verify;
   std::function<ExitCode()> chosen;
   add_optimize(app, common, optimize).callback([&] { chosen = [&] { return optimize.run(common); }; });
+  add_audit(app, common, audit).callback([&] { chosen = [&] { return audit.run(common); }; });
+  add_verify(app, common, verify).callback([&] { chosen = [&] { return verify.run(common); }; });
   try {
     app.parse(count, arguments);
     return chosen();

@@ -10,6 +10,7 @@ namespace muster::cli {
 struct OptimizeCommand {
   std::string input;
   std::string output;
+  std::string shard;  ///< K/N
   Options options;
 
   ExitCode run(const Common& common) const;

@@ -1,29 +1,14 @@
 #include "report_output.hpp"
 
-#include <cmath>
-
 #include "base/error.hpp"
 #include "console.hpp"
+#include "optimize/report_sum.hpp"
 
 namespace muster::cli {
-namespace {
 
-constexpr std::array<std::pair<std::string_view, uint64_t Counts::*>, 6> kCounts = {{{"draws", &Counts::draws},
-                                                                                     {"materials", &Counts::materials},
-                                                                                     {"textures", &Counts::textures},
-                                                                                     {"texels", &Counts::texels},
-                                                                                     {"triangles", &Counts::triangles},
-                                                                                     {"bytes", &Counts::bytes}}};
-
-Json to_json(const Counts& counts) {
-  Json json;
-  for (const auto& [name, field] : kCounts) json.edit(name) = counts.*field;
-  return json;
-}
-
-void print_reasons(const std::vector<DrawReason>& reasons) {
+void print_reasons(std::string_view title, const std::vector<DrawReason>& reasons) {
   if (reasons.empty()) return;
-  print("\n" + bold("Why these draws remain"));
+  print("\n" + bold(title));
   for (const DrawReason& reason : reasons) {
     std::string line = text("  {}: {}", counted(reason.draws, "draw"), reason.cause);
     if (!reason.remedy.empty()) line += "; " + reason.remedy;
@@ -34,58 +19,33 @@ void print_reasons(const std::vector<DrawReason>& reasons) {
   }
 }
 
-}  // namespace
-
-Json to_json(const Report& report) {
-  Json json = Json::object({{"before", to_json(report.before)},
-                            {"after", to_json(report.after)},
-                            {"merged", report.merged},
-                            {"instanced", report.instanced},
-                            {"left", report.left},
-                            {"reasons", Json::array()},
-                            {"newRequirements", Json::array()},
-                            {"notes", Json::array_of(report.notes)},
-                            {"ms", Json::object()}});
-  for (const DrawReason& reason : report.reasons) {
-    json.edit("reasons").edit_items().push_back(Json::object({{"id", reason.id},
-                                                              {"draws", reason.draws},
-                                                              {"cause", reason.cause},
-                                                              {"remedy", reason.remedy},
-                                                              {"examples", Json::array_of(reason.examples)}}));
-  }
-  for (const NewRequirement& need : report.new_requirements) {
-    json.edit("newRequirements")
-        .edit_items()
-        .push_back(Json::object({{"extension", need.extension}, {"avoidWith", need.avoid_with}}));
-  }
-  for (const PassTime& time : report.passes)
-    json.edit("ms").edit(time.pass) = std::round(100 * time.milliseconds) / 100;
-  return json;
-}
-
-void print_report(const Report& report) {
+void print_report(const Report& report, double milliseconds) {
   std::vector<std::vector<std::string>> rows = {{"", "before", "after"}};
-  for (const auto& [name, field] : kCounts) {
+  for (const auto& [name, field] : optimizer::kCounts) {
     const auto format = name == "bytes" ? byte_size : grouped;
     rows.push_back({std::string(name), format(report.before.*field), format(report.after.*field)});
   }
   print_table(rows, "lrr");
   print(text("\n  Of {}: {} merged, {} instanced, {} left on their nodes.", counted(report.before.draws, "draw"),
              grouped(report.merged), grouped(report.instanced), grouped(report.left)));
-  print_reasons(report.reasons);
+  if (report.files > 1)
+    print(text("  {}{}.", counted(report.files, "file"),
+               report.resumed > 0 ? ", " + grouped(report.resumed) + " done by an earlier run" : ""));
+  for (const Copied& copied : report.copied)
+    print(text("  {} copied byte for byte: {}.", counted(copied.files, "file"), copied.reason));
+  print_reasons("Why these draws remain", report.reasons);
   if (!report.new_requirements.empty() || !report.notes.empty()) print("\n" + bold("Notes"));
   for (const NewRequirement& need : report.new_requirements) {
     print(text("  viewers now need {}{}", need.extension,
                need.avoid_with.empty() ? "" : "; avoid that with " + need.avoid_with));
   }
   for (const std::string& note : report.notes) print("  " + printable(note));
-  double total = 0;
+
   std::string passes;
   for (const PassTime& time : report.passes) {
-    total += time.milliseconds;
     passes += text("{}{} {:.0f}", passes.empty() ? "" : ", ", time.pass, time.milliseconds);
   }
-  print(text("\n{:.0f} ms: {}", total, passes));
+  print(text("\n{:.0f} ms{}: {}", milliseconds, report.files > 1 ? "; over all threads" : "", passes));
 }
 
 }  // namespace muster::cli

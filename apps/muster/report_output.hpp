@@ -1,11 +1,12 @@
 #pragma once
 
-#include "base/json.hpp"
+#include <string_view>
+
 #include "muster/report.hpp"
 
 namespace muster::cli {
 
-Json to_json(const Report& report);
-void print_report(const Report& report);
+void print_report(const Report& report, double milliseconds);
+void print_reasons(std::string_view title, const std::vector<DrawReason>& reasons);
 
 }  // namespace muster::cli

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +23,7 @@ struct Options {
   bool instance = true;
   bool fold = true;
   bool atlas = true;
+  bool single_side = true;
   bool merge = true;
   bool reorder = true;
 
@@ -31,6 +34,8 @@ struct Options {
   /// The output may hold this many times the input's texels.
   double texture_budget = 2;
   int page_size = 4096;
+  /// If set, shells with at most this share of border edges count as closed, even one that is most of its scene.
+  std::optional<double> single_side_openness;
   Compression compression = Compression::keep;
 
   /// URIs may reach anywhere under this folder; by default, only under the model's own.
@@ -39,17 +44,28 @@ struct Options {
   unsigned threads = 0;
   /// Do everything but write.
   bool dry_run = false;
+  /// Compare the result with the input as `verify` does, and throw CheckFailure rather than write one that differs.
+  bool verify = false;
+
+  /// Of a tileset or folder, do only every `shard_count`th file. Shard N is shard 0, so count from either 0 or 1.
+  unsigned shard = 0;
+  unsigned shard_count = 1;
+  /// Told how many files of a tileset or folder are done, from one thread at a time.
+  std::function<void(size_t done, size_t total)> progress;
 };
 
-/// Optimizes a .glb or .gltf file into a .glb or .gltf file. Throws Error, and then leaves `output` as it was.
+/// Optimizes a .glb, .gltf or tile into a file, or a tileset.json or folder into a folder. Throws Error, and then
+/// leaves an output file as it was. A broken file in a tileset or folder is copied, and listed in the report's
+/// `failures`.
 Report optimize(const std::filesystem::path& input, const std::filesystem::path& output, const Options& options = {});
 
 struct Optimized {
-  std::vector<uint8_t> glb;
+  std::vector<uint8_t> bytes;  ///< a GLB, or a tile of the kind that came in
   Report report;
 };
 
-/// Optimizes the bytes of a .glb or .gltf. Its URIs are looked up in `options.root`, if that is set. Throws Error.
+/// Optimizes the bytes of a .glb, .gltf or tile. Its URIs are looked up in `options.root`, if that is set. Throws
+/// Error.
 Optimized optimize(std::span<const uint8_t> model, const Options& options = {});
 
 }  // namespace muster

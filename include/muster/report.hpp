@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "muster/error.hpp"
+
 namespace muster {
 
 /// What a model costs. Draws and triangles cover all its scenes.
@@ -36,6 +38,12 @@ struct NewRequirement {
   std::string avoid_with;
 };
 
+/// Files that were copied byte for byte.
+struct Copied {
+  std::string reason;
+  uint64_t files = 0;
+};
+
 struct Report {
   Counts before;
   Counts after;
@@ -43,10 +51,17 @@ struct Report {
   uint64_t merged = 0;
   uint64_t instanced = 0;
   uint64_t left = 0;
+  uint64_t single_sided = 0;        ///< triangles that lost a back face that could not be seen
   std::vector<DrawReason> reasons;  ///< costliest first
   std::vector<NewRequirement> new_requirements;
   std::vector<std::string> notes;
-  std::vector<PassTime> passes;
+  std::vector<PassTime> passes;  ///< summed over all threads for a tileset or folder
+
+  uint64_t files = 0;    ///< models and tiles
+  uint64_t resumed = 0;  ///< those that an interrupted run had finished
+  std::vector<Copied> copied;
+  std::vector<Error> failures;
+  uint64_t failed_checks = 0;  ///< the failures that were a CheckFailure
 };
 
 }  // namespace muster

@@ -1,11 +1,14 @@
 #include "base/file.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
@@ -26,7 +29,7 @@ constexpr size_t kSmallestMappedFile = size_t{256} << 10;
 class Descriptor {
  public:
   // Opening without blocking keeps a named pipe from hanging the run.
-  explicit Descriptor(const Path& path) : number_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  explicit Descriptor(const char* path) : number_(::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (number_ < 0) fail_on(path, "open");
   }
   Descriptor(const Descriptor&) = delete;
@@ -51,7 +54,7 @@ void write_pieces(const OutputFile& file, const Path& aside) {
 }  // namespace
 
 Bytes read_file(const Path& path) {
-  const Descriptor file(path);
+  const Descriptor file(path.c_str());
   struct stat status{};
   if (::fstat(file.number(), &status) != 0) fail_on(path, "read");
   if (!S_ISREG(status.st_mode)) throw Error("not a regular file").in_file(path.string());
@@ -79,13 +82,15 @@ Bytes OutputFile::joined() const {
   return buffer.share();
 }
 
-void write_files(const std::vector<OutputFile>& files) {
+void write_files(const std::vector<OutputFile>& files, const Path& aside_folder) {
+  static std::atomic<size_t> written = 0;
   std::vector<Path> asides;
   std::error_code code;
   try {
     for (const OutputFile& file : files) {
       if (file.path.has_parent_path()) std::filesystem::create_directories(file.path.parent_path(), code);
-      asides.push_back(file.path.parent_path() / text(".{}.{}.part", file.path.filename().string(), ::getpid()));
+      const Path folder = aside_folder.empty() ? file.path.parent_path() : aside_folder;
+      asides.push_back(folder / text(".muster-{}-{}.part", ::getpid(), written++));
       write_pieces(file, asides.back());
     }
     for (size_t i = 0; i < files.size(); ++i) {
@@ -98,8 +103,46 @@ void write_files(const std::vector<OutputFile>& files) {
   }
 }
 
-std::string extension_of(const Path& path) {
-  std::string extension = path.extension().string();
+FileStart read_file_start(const std::string& path, std::span<uint8_t> room) {
+  const Descriptor file(path.c_str());
+  const ssize_t count = ::read(file.number(), room.data(), room.size());
+  if (count < 0) fail_on(path, "read");
+  const auto size = static_cast<size_t>(count);
+  return {size, size < room.size() ? size : static_cast<size_t>(::lseek(file.number(), 0, SEEK_END))};
+}
+
+// std::filesystem builds and splits a whole path for each entry, which is most of the time of an audit.
+std::vector<FolderEntry> read_folder(const Path& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
+  if (!folder) fail_on(path, "list");
+  std::vector<FolderEntry> entries;
+  while (const dirent* entry = ::readdir(folder.get())) {
+    const std::string name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    const bool is_folder =
+        entry->d_type == DT_UNKNOWN ? is_directory(symlink_status(path / name)) : entry->d_type == DT_DIR;
+    entries.push_back({name, is_folder});
+  }
+  return entries;
+}
+
+FolderLock::FolderLock(const Path& path) {
+  // The holder of the lock may remove the folder; a lock on that one is worth nothing.
+  for (struct stat status{}; status.st_nlink == 0;) {
+    if (descriptor_ >= 0) ::close(descriptor_);
+    std::error_code code;
+    std::filesystem::create_directories(path, code);
+    descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    if (descriptor_ < 0) fail_on(path.parent_path(), "write", code ? code.value() : errno);
+    if (::flock(descriptor_, LOCK_EX) != 0 || ::fstat(descriptor_, &status) != 0) break;  // a file system without locks
+  }
+}
+
+FolderLock::~FolderLock() { ::close(descriptor_); }
+
+std::string extension_of(std::string_view path) {
+  const size_t dot = path.find_last_of("./");
+  std::string extension(dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot) : "");
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return extension;
 }

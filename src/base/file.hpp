@@ -25,10 +25,38 @@ struct OutputFile {
 };
 
 /// Writes every file aside, then renames them into place in order. On failure, earlier contents stay.
-void write_files(const std::vector<OutputFile>& files);
+/// Aside is beside each file, or in `aside_folder`.
+void write_files(const std::vector<OutputFile>& files, const Path& aside_folder = {});
+
+/// Up to `room.size()` bytes from the start of a file.
+struct FileStart {
+  size_t read;
+  size_t file_size;
+};
+FileStart read_file_start(const std::string& path, std::span<uint8_t> room);
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder;  ///< false for a link to one
+};
+std::vector<FolderEntry> read_folder(const Path& path);
+
+/// Creates a folder, and keeps other processes that lock it waiting.
+class FolderLock {
+ public:
+  explicit FolderLock(const Path& path);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_ = -1;
+};
 
 /// In lower case, with its dot.
-std::string extension_of(const Path& path);
+std::string extension_of(std::string_view path);
+inline std::string extension_of(const std::string& path) { return extension_of(std::string_view(path)); }
+inline std::string extension_of(const Path& path) { return extension_of(path.string()); }
 
 bool is_terminal(int descriptor);
 

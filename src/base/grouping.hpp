@@ -18,6 +18,9 @@ class Numbering {
     bool is_new;
   };
 
+  Numbering() = default;
+  explicit Numbering(size_t expected) : slots_(std::bit_ceil(2 * expected + 2), kNone) { keys_.reserve(expected); }
+
   Entry add(Hash key) {
     if (2 * size() >= slots_.size()) grow();
     Id& slot = slots_[slot_of(key)];
@@ -32,7 +35,7 @@ class Numbering {
  private:
   size_t slot_of(Hash key) const {
     const size_t mask = slots_.size() - 1;
-    size_t at = ((key * 0x9e3779b97f4a7c15U) >> 32) & mask;
+    size_t at = (((key ^ key >> 29) * 0x9e3779b97f4a7c15U) >> 32) & mask;
     while (slots_[at] != kNone && keys_[slots_[at]] != key) at = (at + 1) & mask;
     return at;
   }

@@ -47,6 +47,13 @@ class Json {
   static Json array_of(const Range& items) {
     return Array(std::begin(items), std::end(items));
   }
+  template <class Range, class Convert>
+  static Json map(const Range& items, const Convert& convert) {
+    Array converted;
+    converted.reserve(std::size(items));
+    for (const auto& item : items) converted.emplace_back(convert(item));
+    return converted;
+  }
   static Json parse(std::string_view source);
 
   bool is_null() const { return holds<std::monostate>(); }

@@ -42,7 +42,7 @@ struct Bounds {
     low = glm::min(low, other.low);
     high = glm::max(high, other.high);
   }
-  bool contains(const Vector& point) const { return glm::clamp(point, low, glm::max(low, high)) == point; }
+  bool contains(const Vector& point) const { return glm::max(point, low) == point && glm::min(point, high) == point; }
   bool contains(const Bounds& other) const { return contains(other.low) && contains(other.high); }
 };
 

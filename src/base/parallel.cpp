@@ -6,6 +6,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <mutex>
 
@@ -19,7 +20,7 @@ void parallel_ranges(size_t count, size_t grain, const std::function<void(size_t
   std::mutex mutex;
   size_t failed_at = count;
   std::exception_ptr failure;
-  tbb::parallel_for(tbb::blocked_range<size_t>(0, count, grain), [&](const tbb::blocked_range<size_t>& range) {
+  const auto run = [&](const tbb::blocked_range<size_t>& range) {
     try {
       body(range.begin(), range.end());
     } catch (...) {
@@ -29,8 +30,22 @@ void parallel_ranges(size_t count, size_t grain, const std::function<void(size_t
         failure = std::current_exception();
       }
     }
-  });
+  };
+  // Isolated, a thread that waits for an inner loop never starts another item of the outer one, with its memory.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(tbb::blocked_range<size_t>(0, count, grain), run); });
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_queue(size_t count, const std::function<void(size_t)>& body) {
+  std::atomic<size_t> next = 0;
+  parallel_for(std::min(count, static_cast<size_t>(tbb::this_task_arena::max_concurrency())), 1, [&](size_t) {
+    try {
+      for (size_t i = next++; i < count; i = next++) body(i);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
 }
 
 void with_threads(unsigned threads, const std::function<void()>& body) {

@@ -17,6 +17,9 @@ void parallel_for(size_t count, size_t grain, const Body& body) {
   });
 }
 
+/// For long items of uneven size: each thread takes the next in order. After an error, no more are started.
+void parallel_queue(size_t count, const std::function<void(size_t)>& body);
+
 template <class First, class Second>
 void in_parallel(const First& first, const Second& second) {
   parallel_for(2, 1, [&](size_t i) {

@@ -124,6 +124,8 @@ struct Material {
 struct Image {
   Bytes bytes;
   Json rest;
+  std::string uri;        ///< of the file that it was read from
+  std::string tree_path;  ///< if set, the image stays that file of its tileset or library, and is written as `uri`
 };
 
 /// What extensions that muster does not know tie down.

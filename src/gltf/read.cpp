@@ -87,7 +87,9 @@ class Loader {
       within("images", i, [&] {
         Image& image = document_.images[i];
         if (!image.rest.has("uri") || is_remote_uri(image.rest["uri"].string())) return;
-        image.bytes = load_uri(image.rest.take("uri"));
+        const Json uri = image.rest.take("uri");
+        image.bytes = load_uri(uri);
+        if (!is_data_uri(uri.string())) image.uri = uri.string();
         if (image.bytes.empty()) throw Error("the image is empty", "save it again");
       });
     }
@@ -142,6 +144,8 @@ class Loader {
   Bytes load_uri(const Json& uri) {
     return within("uri", [&] {
       if (is_data_uri(uri.string())) return decode_data_uri(uri.string());
+      if (const auto found = location_.unwritten.find(uri.string()); found != location_.unwritten.end())
+        return found->second;
       const Path path = resolve_uri(location_, uri.string());
       const auto [file, is_new] = files_.try_emplace(path);
       if (is_new) {

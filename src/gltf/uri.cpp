@@ -13,6 +13,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool is_inside(const Path& path, const Path& root) {
+  const Path relative = path.lexically_relative(root);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+Location Location::of_file(const Path& file, const Path& root) {
+  return {file.has_parent_path() ? file.parent_path() : ".", root};
+}
+
 std::string percent_decoded(std::string_view uri) {
   std::string decoded;
   for (size_t i = 0; i < uri.size(); ++i) {
@@ -26,17 +37,6 @@ std::string percent_decoded(std::string_view uri) {
     }
   }
   return decoded;
-}
-
-bool is_inside(const Path& path, const Path& root) {
-  const Path relative = path.lexically_relative(root);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
-}  // namespace
-
-Location Location::of_file(const Path& file, const Path& root) {
-  return {file.has_parent_path() ? file.parent_path() : ".", root};
 }
 
 bool is_data_uri(std::string_view uri) { return uri.starts_with("data:"); }

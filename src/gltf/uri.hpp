@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,8 @@ namespace muster::gltf {
 /// Where a model's URIs lead. With no folder, only data URIs can be loaded.
 struct Location {
   Path folder;
-  Path root;  ///< no URI may leave it; the folder itself if empty
+  Path root;                                            ///< no URI may leave it; the folder itself if empty
+  std::map<std::string, Bytes, std::less<>> unwritten;  ///< by URI: files that are not on disk yet
 
   static Location of_file(const Path& file, const Path& root = {});
 };
@@ -24,6 +26,7 @@ Bytes decode_data_uri(std::string_view uri);
 /// The existing file that `uri` names. Refuses one outside the root, also through a link.
 Path resolve_uri(const Location& location, std::string_view uri);
 
+std::string percent_decoded(std::string_view uri);
 std::string encode_uri(std::string_view name);
 
 }  // namespace muster::gltf

@@ -140,9 +140,13 @@ Path beside(const Path& model, std::string_view suffix) {
   return model.parent_path() / (model.stem().string() + std::string(suffix));
 }
 
-Json place_image(const Image& image, size_t index, const Path& text_model, Layout& layout, Serialized& result) {
+Json place_image(const Image& image, const Path& text_model, Layout& layout, Serialized& result) {
   Json json = image.rest;
-  if (image.bytes.empty()) return json;
+  if (!image.tree_path.empty()) json.edit("uri") = image.uri;
+  if (json.has("uri")) {
+    if (!image.bytes.empty()) json.take("mimeType");
+    return json;
+  }
   if (const std::string_view type = image::mime_type(image::codec_of(image.bytes.span())); !type.empty()) {
     json.edit("mimeType") = type;
   }
@@ -152,8 +156,9 @@ Json place_image(const Image& image, size_t index, const Path& text_model, Layou
     json.edit("bufferView") = layout.add_view(image.bytes);
     return json;
   }
+  // Named by content, so that a new image never replaces one that another model beside this one names.
   const bool is_common = type == "image/png" || type == "image/webp" || type == "image/ktx2" || type == "image/avif";
-  const Path path = beside(text_model, text("_{}.{}", index,
+  const Path path = beside(text_model, text(".{:012x}.{}", hash_bytes(image.bytes.span()) >> 16,
                                             is_common              ? type.substr(6)
                                             : type == "image/jpeg" ? "jpg"
                                                                    : "bin"));
@@ -177,7 +182,7 @@ Serialized serialize(const Document& document, const Path& path) {
   std::vector<Json> images;
   images.reserve(document.images.size());
   for (const Image& image : document.images) {
-    images.push_back(place_image(image, images.size(), is_text ? path : Path(), layout, result));
+    images.push_back(place_image(image, is_text ? path : Path(), layout, result));
   }
 
   std::vector<Json> buffers;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "optimize/patch.hpp"
 
@@ -88,8 +87,7 @@ void cut_patches(const Job& job, const Windows& windows, const Page& page, std::
   const std::vector<Ids> by_image = group_by(all_ids(cuts.size()), [&](Id cut) { return cuts[cut].map->image; });
   parallel_for(by_image.size(), 1, [&](size_t i) {
     const Id image = cuts[by_image[i].front()].map->image;
-    const Pixels source =
-        within("images", image, [&] { return image::decode(job.document.images[image].bytes.span()); });
+    const Pixels source = job.decode(image);
     for (const Id id : by_image[i]) {
       const auto& [patch, cell, map] = cuts[id];
       patch->pixels = cut_window(source, *map, job.layers[cell->layer].resolution, windows.layers[cell->layer]);

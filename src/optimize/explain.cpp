@@ -33,7 +33,7 @@ Traits traits_of(const Job& job, const Batch& batch) {
       {3 - job.topology(first).corners, Reason::primitive_mode},
       {blends ? hash_of(part.tint) : 0, Reason::blending},
       {surface.alpha_mode == AlphaMode::mask ? 1 : 0, Reason::alpha_mode},
-      {is_instanced ? hash_of(batch.shape, surface.identity) : 0, Reason::instanced},
+      {is_instanced ? hash_of(batch.shape, surface.identity()) : 0, Reason::instanced},
       {surface.two_sided ? 1 : 0, Reason::sides},
       {surface.features, blends             ? Reason::blending
                          : job.options.fold ? Reason::material

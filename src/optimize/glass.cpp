@@ -27,9 +27,9 @@ void assign_tints(Job& job, const Ids& parts) {
     return job.surface(part).fixed_images.empty() && !job.document.stream(job.primitive(part), "COLOR_0");
   };
   for (const Ids& same :
-       group_by(parts, [&](Id part) { return hash_of(job.surface(part).identity, is_plain(part)); })) {
+       group_by(parts, [&](Id part) { return hash_of(job.surface(part).identity(), is_plain(part)); })) {
     const Surface& surface = job.surface(same.front());
-    Hash tint = surface.identity;
+    Hash tint = surface.identity();
     if (is_plain(same.front()) && clusters.size() < kMostCompared) {
       const vec4 colour = shown_colour(surface);
       auto cluster = std::ranges::find_if(clusters, [&](const Cluster& other) {

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "gltf/extensions.hpp"
 #include "optimize/cost.hpp"
 
 namespace muster::optimizer {
 namespace {
-
-constexpr double kInstanceBytes = 44;
 
 struct Offer {
   Ids parts;
@@ -54,13 +53,15 @@ bool can_be_instance(const Job& job, Id id, const Repeat& repeat) {
   for (size_t copy = 0; copy < draw.copies(); ++copy) {
     if (!decompose(job.survey.place(part.placement, draw, copy) * repeat.motion, kMostShear)) return false;
   }
-  return part.frame.skin == kNone;
+  // CesiumJS resolves a click by an instance's id before a vertex's, which would hide the ids that the part came with.
+  const bool hides_own_ids = job.options.ids && !gltf::extension(job.primitive(id).rest, gltf::kMeshFeatures).is_null();
+  return part.frame.skin == kNone && !hides_own_ids;
 }
 
 std::vector<Offer> list_offers(const Job& job, const Ids& open, const std::vector<Repeat>& repeats) {
   std::vector<Ids> groups = group_by(open, [&](Id id) {
     const Part& part = job.parts[id];
-    return hash_of(repeats[part.geometry].shape, job.surface(id).identity, part.frame.hash(), part.layout,
+    return hash_of(repeats[part.geometry].shape, job.surface(id).identity(), part.frame.hash(), part.layout,
                    part.mirrored);
   });
   std::erase_if(groups, [&](const Ids& group) { return group.size() == 1 && job.draw(group.front()).copies() == 1; });
@@ -73,7 +74,7 @@ std::vector<Offer> list_offers(const Job& job, const Ids& open, const std::vecto
     offer.cells = job.cells(offer.parts);
     offer.saving = -static_cast<double>(job.parts[offer.parts.front()].bytes);
     for (const Id id : offer.parts)
-      offer.saving += merged_bytes(job, id) - kInstanceBytes * static_cast<double>(job.draw(id).copies());
+      offer.saving += merged_bytes(job, id) - cost::kInstanceBytes * static_cast<double>(job.draw(id).copies());
   });
   std::erase_if(offers, [](const Offer& offer) { return offer.saving <= 0; });
   std::ranges::stable_sort(offers, std::greater(),
@@ -112,7 +113,10 @@ std::vector<bool> accept_offers(const Job& job, const Ids& open, const std::vect
 
 /// Leaves shared geometry shared where copying it costs more than the draws, or more than the output may grow.
 void refuse_costly_copies(const Job& job, const Ids& rest, Ledger& ledger, InstancePlan& plan) {
-  std::vector<Ids> shared = group_by(rest, [&](Id id) { return job.parts[id].geometry; });
+  std::vector<Ids> shared = group_by(rest, [&](Id id) {
+    const scene::Geometry& geometry = job.survey.geometries[job.parts[id].geometry];
+    return hash_of(reinterpret_cast<uintptr_t>(geometry.positions.data), geometry.topology);
+  });
   std::erase_if(shared, [&](const Ids& users) { return users.size() == 1 && job.draw(users.front()).copies() == 1; });
   std::ranges::stable_sort(shared, std::greater(), [&](const Ids& users) { return merged_bytes(job, users.front()); });
   std::vector<bool> refused(job.parts.size());

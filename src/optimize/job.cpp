@@ -1,7 +1,9 @@
 #include "optimize/job.hpp"
 
+#include "base/error.hpp"
 #include "geometry/cells.hpp"
 #include "optimize/cost.hpp"
+#include "optimize/shared_images.hpp"
 
 namespace muster::optimizer {
 
@@ -15,13 +17,25 @@ std::vector<bool> batched_parts(const Job& job, const std::vector<Batch>& batche
   return is_batched;
 }
 
+size_t Job::users_of(Id image) const {
+  const std::string& path = document.images[image].tree_path;
+  return path.empty() ? 1 : shared->users(path);
+}
+
+image::Pixels Job::decode(Id image) const {
+  const gltf::Image& source = document.images[image];
+  return within("images", image, [&] {
+    return source.tree_path.empty() ? image::decode(source.bytes.span())
+                                    : shared->decode(source.tree_path, source.bytes.span());
+  });
+}
+
 Stream Job::uvs(Id part, size_t set) const { return document.stream(primitive(part), uv_attribute(set)); }
 
-Hash Job::merge_class(Id id) const {
+Hash Job::merge_class_but_sides(Id id) const {
   const Part& part = parts[id];
   const Surface& look = surface(id);
-  return hash_of(part.frame.hash(), part.layout, part.tint, part.flipped, look.features, look.alpha_mode,
-                 look.two_sided);
+  return hash_of(part.frame.hash(), part.layout, part.tint, part.flipped, look.features, look.alpha_mode);
 }
 
 std::vector<Ids> Job::cells(const Ids& members) const {

@@ -6,19 +6,19 @@
 #include <vector>
 
 #include "geometry/charts.hpp"
+#include "gltf/slots.hpp"
 #include "image/image.hpp"
 #include "muster/optimize.hpp"
 #include "scene/reasons.hpp"
-#include "scene/slots.hpp"
 #include "scene/survey.hpp"
 
 namespace muster::optimizer {
 
 using geometry::UvMap;
-using scene::AlphaMode;
-using scene::kBaseColour;
-using scene::kSlots;
-using scene::PerSlot;
+using gltf::AlphaMode;
+using gltf::kBaseColour;
+using gltf::kSlots;
+using gltf::PerSlot;
 using scene::Reason;
 
 /// UV sets that muster may rewrite; three.js reads no more.
@@ -61,18 +61,21 @@ struct Layer {
 struct Surface {
   Json residue;       ///< the material without its layers, alpha cutoff and extras
   Hash features = 0;  ///< surfaces can share a draw if this, `alpha_mode` and `two_sided` are the same
-  Hash identity = 0;  ///< the same for surfaces that look the same
+  Hash front = 0;     ///< the same for surfaces whose front faces look the same
   AlphaMode alpha_mode = AlphaMode::opaque;
   bool two_sided = false;
   float cutoff = 0.5F;
   bool folds_base = false;  ///< its base colour can move into vertex colours or a texel
   bool has_tangent_frame = false;
   bool has_volume = false;
+  bool is_animated = false;
   uint32_t named_sets = 0;
   PerSlot<vec4> factors{};
   PerSet<Id> layers = kNonePerSet;
   PerSet<UvMap> transforms;
   Ids fixed_images;  ///< those that `residue` names
+
+  Hash identity() const { return mix(front, two_sided); }
 };
 
 /// The space in which parts can be merged.
@@ -104,9 +107,12 @@ struct Part {
   Reason refusal = Reason::none;
 };
 
+class SharedImages;
+
 struct Job {
   gltf::Document& document;
   const Options& options;
+  SharedImages* shared;  ///< null for a lone file
   scene::Survey survey;
   std::vector<image::Info> images;
   std::vector<Part> parts;
@@ -123,12 +129,16 @@ struct Job {
   const geometry::Topology& topology(Id part) const { return survey.topology_of(parts[part].geometry); }
   const Surface& surface(Id part) const { return surfaces[parts[part].surface]; }
   Stream uvs(Id part, size_t set) const;
+  /// How many models of the tileset or library name the image.
+  size_t users_of(Id image) const;
+  image::Pixels decode(Id image) const;
 
   Ids open_parts() const {
     return ids_where(all_ids(parts.size()), [&](Id part) { return parts[part].refusal == Reason::none; });
   }
   /// The same for parts that could be one draw, if their textures and factors were one material.
-  Hash merge_class(Id part) const;
+  Hash merge_class(Id part) const { return mix(merge_class_but_sides(part), surface(part).two_sided); }
+  Hash merge_class_but_sides(Id part) const;
   /// Cuts parts into cells, where culling pays for the draws.
   std::vector<Ids> cells(const Ids& members) const;
 };

@@ -11,7 +11,7 @@ namespace {
 constexpr int kClampToEdge = 33071;
 
 Json& point_slot_at(Json& body, size_t slot, Id texture, size_t set) {
-  Json& info = scene::edit_owner(body, kSlots[slot]).edit(kSlots[slot].texture);
+  Json& info = gltf::edit_owner(body, kSlots[slot]).edit(kSlots[slot].texture);
   info.edit("index") = texture;
   if (set > 0) info.edit("texCoord") = set;
   return info;
@@ -74,7 +74,7 @@ Json MaterialMaker::body_for(Id part) const {
     }
   }
   for (size_t slot = kBaseColour + 1; slot < kSlots.size(); ++slot)
-    scene::write_factors(body, kSlots[slot], factors[slot]);
+    gltf::write_factors(body, kSlots[slot], factors[slot]);
   if (surface.alpha_mode != AlphaMode::opaque)
     body.edit("alphaMode") = surface.alpha_mode == AlphaMode::mask ? "MASK" : "BLEND";
   if (surface.two_sided) body.edit("doubleSided") = true;
@@ -91,7 +91,7 @@ Finish MaterialMaker::finish(const Batch& batch) {
     return document.material_body(job_.parts[part].material)["extras"];
   };
   const bool has_own_pages = batch.shape == kNone && plan_.paging.seats[first].page != kNonePerSet;
-  if (!has_own_pages && all_same([&](Id part) { return job_.surface(part).identity; }))
+  if (!has_own_pages && all_same([&](Id part) { return job_.surface(part).identity(); }))
     return {job_.parts[first].material};
 
   // Scaling a part's alpha by the ratio of two cutoffs moves its cutoff exactly, filtered texels included.
@@ -105,7 +105,7 @@ Finish MaterialMaker::finish(const Batch& batch) {
   const bool is_uniform = std::ranges::count(finish.tints, finish.tints.front()) == std::ssize(finish.tints);
 
   Json body = body_for(first);
-  scene::write_factors(body, kSlots[kBaseColour], is_uniform ? finish.tints.front() : vec4(1));
+  gltf::write_factors(body, kSlots[kBaseColour], is_uniform ? finish.tints.front() : vec4(1));
   if (is_uniform) finish.tints.clear();
   if (job_.surface(first).alpha_mode == AlphaMode::mask && cutoff != 0.5F)
     body.edit("alphaCutoff") = static_cast<double>(cutoff);

@@ -13,13 +13,12 @@ namespace {
 /// The lowest alpha at which a material still looks solid.
 float solid_from(const Json& body) {
   const Json& cutoff = body["alphaCutoff"];
-  return scene::alpha_mode_of(body) == AlphaMode::blend
-             ? 1
-             : static_cast<float>(cutoff.is_number() ? cutoff.number() : 0.5);
+  return gltf::alpha_mode_of(body) == AlphaMode::blend ? 1
+                                                       : static_cast<float>(cutoff.is_number() ? cutoff.number() : 0.5);
 }
 
 Ids base_images(const gltf::Document& document, const Json& body) {
-  const Id texture = body[scene::kPbr]["baseColorTexture"]["index"].id();
+  const Id texture = body[gltf::kPbr]["baseColorTexture"]["index"].id();
   return texture == kNone ? Ids() : gltf::images_of(document.textures[texture]);
 }
 
@@ -27,7 +26,7 @@ Ids base_images(const gltf::Document& document, const Json& body) {
 float lowest_plain_alpha(const Job& job, Id part, const std::vector<bool>& animated) {
   const Id material = job.parts[part].material;
   const Json& body = job.document.material_body(material);
-  if (scene::alpha_mode_of(body) == AlphaMode::opaque || animated[material] ||
+  if (gltf::alpha_mode_of(body) == AlphaMode::opaque || animated[material] ||
       !gltf::extension(body, "KHR_materials_pbrSpecularGlossiness").is_null()) {
     return 0;
   }
@@ -36,7 +35,7 @@ float lowest_plain_alpha(const Job& job, Id part, const std::vector<bool>& anima
   if (colours.format.width == 4) {
     for (const Id vertex : job.topology(part).vertices) lowest = std::min(lowest, colours.get<4>(vertex).a);
   }
-  return lowest * within("materials", material, [&] { return scene::read_factors(body, kSlots[kBaseColour]).a; });
+  return lowest * within("materials", material, [&] { return gltf::read_factors(body, kSlots[kBaseColour]).a; });
 }
 
 }  // namespace
@@ -60,8 +59,7 @@ Ids plan_opaque(const Job& job) {
     const image::Info& info = job.images[images[i]];
     if (!info.has_alpha) image_alphas[images[i]] = 1;
     if (!info.has_alpha || !info.plain) return;
-    const image::Pixels pixels =
-        within("images", images[i], [&] { return image::decode(document.images[images[i]].bytes.span()); });
+    const image::Pixels pixels = job.decode(images[i]);
     image_alphas[images[i]] = static_cast<float>(pixels.lowest_alpha()) / 255;
   });
   return ids_where(candidates, [&](Id part) {

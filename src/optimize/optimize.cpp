@@ -1,41 +1,98 @@
 #include "muster/optimize.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "gltf/read.hpp"
+#include "optimize/content.hpp"
 #include "optimize/pipeline.hpp"
+#include "optimize/tree_run.hpp"
 
 namespace muster {
 namespace {
 
-void refuse_overwriting(const Path& output, const Path& input) {
+using optimizer::Content;
+
+bool is_same_file(const Path& a, const Path& b) {
   std::error_code missing;
-  if (std::filesystem::equivalent(output, input, missing)) {
+  return std::filesystem::equivalent(a, b, missing);
+}
+
+void refuse_overwriting(const Path& output, const Path& input) {
+  if (is_same_file(output, input)) {
     throw Error("this is part of the input, which muster never overwrites", "choose another output")
         .in_file(output.string());
   }
+}
+
+void check_output_name(const Path& input, const Path& output, const Bytes& bytes) {
+  const std::string extension = extension_of(output);
+  const bool is_model = extension == ".glb" || extension == ".gltf";
+  if (is_model == (tiles::open_tile(bytes).container == tiles::Container::bare) || extension == extension_of(input))
+    return;
+  throw Error(is_model ? "a tile keeps its container" : "the output must end in .glb or .gltf",
+              is_model ? "end the output as the input ends" : "")
+      .in_file(output.string());
+}
+
+/// The files that a tile still names, and those that they name, to go beside an output in another folder.
+std::vector<OutputFile> copy_named_files(const tiles::Folder& folder, const std::string& from,
+                                         const std::vector<std::string>& uris, const Path& to,
+                                         std::set<std::string>& copied) {
+  std::vector<OutputFile> files;
+  for (const std::string& uri : uris) {
+    const std::string path = folder.follow(from, uri);
+    if (is_same_file(folder.path() / path, to / path) || !copied.insert(path).second) continue;
+    const Bytes bytes = read_file(folder.path() / path);
+    const std::string extension = extension_of(path);
+    if (extension == ".glb" || extension == ".gltf")
+      extend(files, copy_named_files(folder, path, tiles::links_of(tiles::open_tile(bytes)), to, copied));
+    files.push_back({to / path, {bytes}});
+  }
+  return files;
+}
+
+Report optimize_file(const Path& input, const Path& output, const Options& options) {
+  Stopwatch clock;
+  refuse_overwriting(output, input);
+  const Bytes bytes = read_file(input);
+  if (!output.empty()) check_output_name(input, output, bytes);
+  const tiles::Folder folder(input.parent_path(), options.root);
+  const std::string name = input.filename().string();
+  Content content =
+      optimizer::optimize_content({bytes, tiles::Role::model, &folder, name, nullptr}, output, options, clock);
+  std::set<std::string> copied;
+  std::vector<OutputFile> files = copy_named_files(folder, name, content.copies, output.parent_path(), copied);
+  extend(files, std::move(content.files));
+
+  Report& report = content.report;
+  report.files = 1;
+  report.before.bytes = bytes.size();
+  report.after.bytes = 0;
+  for (const std::string& path : copied) content.sources.push_back(std::filesystem::canonical(folder.path() / path));
+  for (const Path& source : std::set(content.sources.begin(), content.sources.end())) {
+    report.before.bytes += std::filesystem::file_size(source);
+    for (const OutputFile& file : files) refuse_overwriting(file.path, source);
+  }
+  for (const OutputFile& file : files) report.after.bytes += file.size();
+  if (!options.dry_run) {
+    write_files(files);
+    report.passes.push_back({"write", clock.lap()});
+  }
+  return std::move(report);
 }
 
 }  // namespace
 
 Report optimize(const Path& input, const Path& output, const Options& options) {
   optimizer::check_options(options);
-  if (!(options.dry_run && output.empty()) && extension_of(output) != ".glb" && extension_of(output) != ".gltf") {
-    throw Error("the output must end in .glb or .gltf").in_file(output.string());
-  }
-  refuse_overwriting(output, input);
+  if (output.empty() && !options.dry_run) throw Error("no output was named", "add -o OUT, or --dry-run");
+  const bool is_tree = tiles::is_tree(input);
+  if (!is_tree && options.shard_count > 1) fail("--shard needs a tileset or a folder");
   Report report;
   with_threads(options.threads, [&] {
-    Stopwatch clock;
-    gltf::Document document = gltf::read(input, options.root);
-    const gltf::Serialized result =
-        in_file(input.string(), [&] { return optimizer::run_passes(document, options, output, clock, report); });
-    for (const OutputFile& file : result.files) {
-      for (const Path& source : document.source_files) refuse_overwriting(file.path, source);
-    }
-    if (options.dry_run) return;
-    write_files(result.files);
-    report.passes.push_back({"write", clock.lap()});
+    report = is_tree ? optimizer::optimize_tree(input, output, options)
+                     : in_file(input.string(), [&] { return optimize_file(input, output, options); });
   });
   return report;
 }
@@ -45,12 +102,16 @@ Optimized optimize(std::span<const uint8_t> model, const Options& options) {
   Optimized optimized;
   with_threads(options.threads, [&] {
     Stopwatch clock;
-    gltf::Document document = gltf::read(Bytes::borrow(model), {options.root, options.root});
-    const gltf::Serialized result = optimizer::run_passes(document, options, {}, clock, optimized.report);
+    Content content = optimizer::optimize_content({Bytes::borrow(model), tiles::Role::model, nullptr, {}, nullptr}, {},
+                                                  options, clock);
+    const OutputFile& file = content.files.back();
+    optimized.report = std::move(content.report);
+    optimized.report.files = 1;
+    optimized.report.after.bytes = file.size();
     if (options.dry_run) return;
-    optimized.glb.reserve(result.size());
-    for (const Bytes& piece : result.files.back().pieces)
-      optimized.glb.insert(optimized.glb.end(), piece.data(), piece.data() + piece.size());
+    optimized.bytes.reserve(file.size());
+    for (const Bytes& piece : file.pieces)
+      optimized.bytes.insert(optimized.bytes.end(), piece.data(), piece.data() + piece.size());
   });
   return optimized;
 }

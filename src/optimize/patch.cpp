@@ -6,8 +6,8 @@
 namespace muster::optimizer {
 namespace {
 
+using gltf::Content;
 using image::Pixels;
-using scene::Content;
 
 constexpr size_t kLinearLevels = 1 << 14;
 

@@ -10,10 +10,10 @@ namespace muster::optimizer {
 image::Pixels cut_window(const image::Pixels& source, const Map& map, ivec2 resolution, const Window& window);
 
 /// Multiplies every texel, in linear light if the slot holds colours.
-void multiply(const image::Pixels& pixels, const vec4& factor, scene::Content content);
+void multiply(const image::Pixels& pixels, const vec4& factor, gltf::Content content);
 
 /// The texel that reads as no texture at all, times `factor`.
-uint32_t flat_texel(const vec4& factor, scene::Content content);
+uint32_t flat_texel(const vec4& factor, gltf::Content content);
 
 uint32_t mean_texel(const image::Pixels& pixels);
 

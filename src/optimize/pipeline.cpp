@@ -7,7 +7,6 @@
 #include "gltf/draco.hpp"
 #include "gltf/extensions.hpp"
 #include "optimize/dedup.hpp"
-#include "optimize/explain.hpp"
 #include "optimize/graph.hpp"
 #include "optimize/parts.hpp"
 #include "optimize/plan.hpp"
@@ -37,9 +36,19 @@ void sign(Document& document) {
   generator = text("{}{}{}{}", kGeneratorPrefix, MUSTER_VERSION, source.empty() ? "" : ", from ", source);
 }
 
-void tally(const Job& job, const std::vector<Batch>& batches, Report& report) {
-  report.reasons = explain(job, batches);
-  for (const Batch& batch : batches) {
+void tally(const Job& job, const Plan& plan, Report& report) {
+  report.reasons = plan.reasons;
+  report.single_sided = plan.single_sided;
+  if (plan.single_sided > 0) {
+    report.notes.emplace_back(
+        "closed shells lost their hidden back faces; for a viewer that cuts sections, pass --no-single-side");
+  }
+  if (plan.spared_a_lone_shell) {
+    report.notes.emplace_back(
+        "a closed shell is most of its scene and may be a room, so it stays two-sided; if it is a prop, pass "
+        "--single-side-openness 0");
+  }
+  for (const Batch& batch : plan.batches) {
     if (!batch.stays) (batch.shape == kNone ? report.merged : report.instanced) += batch.parts.size();
   }
   report.left = job.parts.size() - report.merged - report.instanced;
@@ -69,11 +78,14 @@ void check_options(const Options& options) {
   if (options.page_size < 64 || options.page_size > 16384) fail("--page-size must be from 64 to 16384");
   if (!(options.texture_budget >= 1 && options.texture_budget <= 1e6))
     fail("--texture-budget must be from 1 to 1000000");
+  if (const double openness = options.single_side_openness.value_or(0); !(openness >= 0 && openness <= 1))
+    fail("--single-side-openness must be from 0 to 1");
+  if (options.shard_count == 0 || options.shard > options.shard_count) fail("--shard must be K/N, with K from 1 to N");
   if (!(options.cell_size >= 0)) fail("--cell-size must not be negative");
 }
 
-gltf::Serialized run_passes(Document& document, const Options& options, const Path& output, Stopwatch& clock,
-                            Report& report) {
+gltf::Serialized run_passes(Document& document, const Options& options, const Destination& destination,
+                            Stopwatch& clock, Report& report) {
   const Lap lap = [&](const char* pass) { report.passes.push_back({pass, clock.lap()}); };
   lap("read");
   const Json required_before = document.root["extensionsRequired"];
@@ -83,21 +95,20 @@ gltf::Serialized run_passes(Document& document, const Options& options, const Pa
   const gltf::PerKind<Ids> unused = prunes ? gltf::PerKind<Ids>() : find_unused(document);
   const size_t materials_before = document.materials.size();
 
-  Job job = prepare(document, options, lap);
+  Job job = prepare(document, options, destination.shared, lap);
   report.before = scene::count(document, job.survey);
   report.before.materials = materials_before;
   report.before.bytes = document.source_bytes;
   const Invariants invariants = measure_invariants(job);
   const Plan plan = make_plan(job, true, lap);
-  tally(job, plan.batches, report);
+  tally(job, plan, report);
 
   const Identities identities = options.ids ? identify(job, plan.batches) : Identities();
   lap("identify");
   const Built built = build_batches(job, plan.batches, plan.merges, plan.repeats, identities);
   if (built.repacked_lightmaps > 0) {
-    report.notes.push_back(
-        text("unused UV sets overlapped once merged, and were repacked in {} draws; bake lightmaps after optimizing",
-             built.repacked_lightmaps));
+    report.notes.emplace_back(
+        "unused UV sets would have overlapped once merged, and were repacked; bake lightmaps after optimizing");
   }
   rewire_nodes(job, plan.batches, built);
   lap("merge");
@@ -117,7 +128,7 @@ gltf::Serialized run_passes(Document& document, const Options& options, const Pa
     gltf::encode_draco(document);
     gltf::compact(document, still_unused);
   }
-  gltf::Serialized result = gltf::serialize(document, output);
+  gltf::Serialized result = gltf::serialize(document, destination.path);
   report.after.bytes = result.size();
   for (const std::string& name : result.required_extensions) {
     if (std::ranges::count(required_before.items(), Json(name)) == 0)

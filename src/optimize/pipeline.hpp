@@ -9,8 +9,15 @@ namespace muster::optimizer {
 /// Throws Error for an option that is out of range.
 void check_options(const Options& options);
 
+class SharedImages;
+
+struct Destination {
+  Path path;  ///< empty for a GLB
+  SharedImages* shared = nullptr;
+};
+
 /// Runs every pass on a document that `clock` has just timed the reading of, and checks the result.
-gltf::Serialized run_passes(gltf::Document& document, const Options& options, const Path& output, Stopwatch& clock,
-                            Report& report);
+gltf::Serialized run_passes(gltf::Document& document, const Options& options, const Destination& destination,
+                            Stopwatch& clock, Report& report);
 
 }  // namespace muster::optimizer

@@ -3,17 +3,19 @@
 #include "base/parallel.hpp"
 #include "optimize/cost.hpp"
 #include "optimize/dedup.hpp"
+#include "optimize/explain.hpp"
 #include "optimize/glass.hpp"
 #include "optimize/instancing.hpp"
 #include "optimize/opacity.hpp"
 #include "optimize/parts.hpp"
+#include "optimize/sides.hpp"
 #include "optimize/surfaces.hpp"
 #include "optimize/units.hpp"
 
 namespace muster::optimizer {
 
-Job prepare(gltf::Document& document, const Options& options, const Lap& lap) {
-  Job job{document, options, scene::survey(document)};
+Job prepare(gltf::Document& document, const Options& options, SharedImages* shared, const Lap& lap) {
+  Job job{document, options, shared, scene::survey(document)};
   job.images.resize(document.images.size());
   parallel_for(job.images.size(), 256,
                [&](size_t i) { job.images[i] = image::probe(document.images[i].bytes.span()); });
@@ -32,6 +34,8 @@ Job prepare(gltf::Document& document, const Options& options, const Lap& lap) {
 
 Plan make_plan(Job& job, bool paint, const Lap& lap) {
   Plan plan{find_repeats(job)};
+  SingleSider sider(job, plan.repeats);
+  sider.convert_classes();
   InstancePlan instances = plan_instances(job, plan.repeats);
   for (const auto& [part, reason] : instances.refused) job.parts[part].refusal = reason;
   lap("repeats");
@@ -45,6 +49,12 @@ Plan make_plan(Job& job, bool paint, const Lap& lap) {
   plan.batches = std::move(plan.merges.batches);
   extend(plan.batches, std::move(instances.batches));
   lap("atlas");
+
+  plan.reasons = explain(job, plan.batches);  // before sides differ between batches that they did not part
+  sider.convert_batches(plan.batches);
+  plan.single_sided = sider.triangles();
+  plan.spared_a_lone_shell = sider.spared_a_lone_shell();
+  lap("sides");
   return plan;
 }
 

@@ -69,7 +69,7 @@ void measure(const Job& job, Candidate& candidate) {
   // The unit is a guess, so it only makes room for the rounding of floats.
   const double metres = cost::kRepeatToleranceMetres / candidate.scale;
   const double rounding =
-      0x1p-20 * std::max(largest(glm::abs(geometry.bounds.low)), largest(glm::abs(geometry.bounds.high)));
+      0x1p-21 * std::max(largest(glm::abs(geometry.bounds.low)), largest(glm::abs(geometry.bounds.high)));
   candidate.tolerance =
       std::min(std::clamp(rounding, metres, metres * job.units_per_metre), 0.002 * glm::length(geometry.bounds.size()));
 }

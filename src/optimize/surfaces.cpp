@@ -11,8 +11,8 @@
 namespace muster::optimizer {
 namespace {
 
+using gltf::Content;
 using gltf::Kind;
-using scene::Content;
 
 /// What a surface depends on, besides the material's body.
 struct Usage {
@@ -61,8 +61,8 @@ Map read_map(const Job& job, size_t slot, const Json& info) {
 }
 
 /// Removes the texture from a slot of the residue, leaving only what must match between materials.
-void strip_map(Json& residue, const scene::Slot& slot, bool must_be_present) {
-  Json& owner = scene::edit_owner(residue, slot);
+void strip_map(Json& residue, const gltf::Slot& slot, bool must_be_present) {
+  Json& owner = gltf::edit_owner(residue, slot);
   Json& info = owner.edit(slot.texture);
   info.take("index");
   info.take("texCoord");
@@ -117,7 +117,7 @@ bool read_layers(const Job& job, const Usage& usage, Analysis& analysis) {
   size_t listed = 0;
   bool movable = usage.can_rewrite_uvs;
   for (size_t slot = 0; slot < kSlots.size(); ++slot) {
-    const Json& info = scene::owner_of(body, kSlots[slot])[kSlots[slot].texture];
+    const Json& info = gltf::owner_of(body, kSlots[slot])[kSlots[slot].texture];
     if (!info.has("index")) continue;
     ++listed;
     const Id set = uv_set_of(info);
@@ -146,7 +146,8 @@ Analysis analyse(const Job& job, const Usage& usage) {
   Analysis analysis;
   Surface& surface = analysis.surface;
   Json& residue = surface.residue = body;
-  surface.alpha_mode = scene::alpha_mode_of(body);
+  surface.alpha_mode = gltf::alpha_mode_of(body);
+  surface.is_animated = usage.is_animated;
   surface.two_sided = residue.take("doubleSided").boolean();
   const double cutoff = residue.take("alphaCutoff").number(0.5);
   if (surface.alpha_mode == AlphaMode::mask) surface.cutoff = static_cast<float>(std::clamp(cutoff, 0.0, 2.0));
@@ -154,8 +155,8 @@ Analysis analyse(const Job& job, const Usage& usage) {
   residue.take("extras");
   surface.has_volume = gltf::extension(body, "KHR_materials_volume")["thicknessFactor"].number() > 0;
   for (size_t slot = 0; slot < kSlots.size(); ++slot) {
-    surface.factors[slot] = scene::read_factors(body, kSlots[slot]);
-    scene::write_factors(residue, kSlots[slot], scene::read_factors({}, kSlots[slot]));
+    surface.factors[slot] = gltf::read_factors(body, kSlots[slot]);
+    gltf::write_factors(residue, kSlots[slot], gltf::read_factors({}, kSlots[slot]));
   }
   vec4& base = surface.factors[kBaseColour];
   if (surface.alpha_mode == AlphaMode::opaque) base.a = 1;
@@ -176,7 +177,7 @@ Analysis analyse(const Job& job, const Usage& usage) {
                 content == Content::direction || (content == Content::normal && !usage.has_tangents));
     }
   }
-  residue.drop_if_empty(scene::kPbr);
+  residue.drop_if_empty(gltf::kPbr);
   residue.drop_if_empty("extensions");
 
   // Vertex colours multiply the diffuse colour of a specular-glossiness material, not its fallback base colour.
@@ -188,11 +189,11 @@ Analysis analyse(const Job& job, const Usage& usage) {
     factors_key = mix(factors_key, hash_factor(surface.factors[slot]));
   surface.features = hash_of(surface.features, residue.hash(), usage.is_animated ? usage.material : kNone,
                              surface.folds_base ? 0 : base_key, is_movable && job.options.fold ? 0 : factors_key);
-  surface.identity = hash_of(surface.features, surface.alpha_mode, surface.two_sided, base_key, factors_key);
+  surface.front = hash_of(surface.features, surface.alpha_mode, base_key, factors_key);
   for (size_t set = 0; set < kUvSets; ++set) {
     const UvMap& map = surface.transforms[set];
-    surface.identity = hash_of(surface.identity, analysis.layer_keys[set], map.u.x, map.u.y, map.v.x, map.v.y,
-                               map.offset.x, map.offset.y);
+    surface.front = hash_of(surface.front, analysis.layer_keys[set], map.u.x, map.u.y, map.v.x, map.v.y, map.offset.x,
+                            map.offset.y);
   }
   return analysis;
 }

@@ -59,22 +59,26 @@ void fit_window(const Layer& layer, const Rect& bounds, Window& window) {
 struct Growth {
   double texels = 0;
   double bytes = 0;
+  double shared_share = 0;  ///< of what copies of shared images may add to this model
 };
 
 /// Only the first layer to take an image is credited with freeing it.
-Growth growth_of(const Job& job, const Layer& layer, const Window& window, std::vector<bool>& freed) {
+Growth growth_of(const Job& job, const Layer& layer, const Window& window, double own_bytes, std::vector<bool>& freed) {
   Growth growth;
   for (const Map& map : layer.maps) {
     const image::Info& info = job.images[map.image];
     const auto bytes = static_cast<double>(job.document.images[map.image].bytes.size());
     const auto texels = static_cast<double>(info.texels());
     const double density = info.lossless ? 1.2 * bytes / texels : std::clamp(2 * bytes / texels, 0.05, 0.6);
-    const bool frees = !freed[map.image];
+    const bool is_first = !freed[map.image];
     freed[map.image] = true;
+    const size_t users = job.users_of(map.image);
+    const bool frees = is_first && users == 1;
     // A map that fills two slots of one material usually shares its page between them.
-    if (!frees && std::ranges::count(layer.maps, map.image, &Map::image) > 1) continue;
+    if (!is_first && std::ranges::count(layer.maps, map.image, &Map::image) > 1) continue;
     growth.texels += kPackingOverhead * window.area() - (frees ? texels : 0);
     growth.bytes += density * window.area() - (frees ? bytes : 0);
+    if (users > 1) growth.shared_share += density * window.area() / cost::shared_copy_limit(own_bytes, users);
   }
   return growth;
 }
@@ -117,7 +121,11 @@ ivec2 page_limit(const Job& job, double aspect) {
 std::vector<Reason> choose_atlased(const Job& job, const Windows& windows, double price, double texel_limit) {
   std::vector<Reason> reasons(job.layers.size(), Reason::none);
   std::vector<bool> freed(job.images.size());
-  std::vector<std::tuple<double, double, Id>> offers;
+  auto own_bytes = static_cast<double>(job.document.source_bytes);
+  for (Id image = 0; image < freed.size(); ++image) {
+    if (job.users_of(image) > 1) own_bytes -= static_cast<double>(job.document.images[image].bytes.size());
+  }
+  std::vector<std::tuple<double, double, Id, double>> offers;
   for (Id id = 0; id < reasons.size(); ++id) {
     const Layer& layer = job.layers[id];
     const Window& window = windows.layers[id];
@@ -127,16 +135,20 @@ std::vector<Reason> choose_atlased(const Job& job, const Windows& windows, doubl
     const bool fits = smallest(page_limit(job, layer.aspect) - window.size) >= 0;
     reasons[id] = window.tiles ? Reason::texture_tiles : fits ? Reason::texture_budget : Reason::texture_size;
     if (!fits || price <= 0) continue;
-    const Growth growth = growth_of(job, layer, window, freed);
+    const Growth growth = growth_of(job, layer, window, std::max(own_bytes, 0.0), freed);
     const double draws_spent =
         std::max(growth.texels, 0.0) / cost::kDrawTexels + std::max(growth.bytes, 0.0) / cost::kDrawBytes;
-    offers.emplace_back(draws_spent / static_cast<double>(window.draws_saved), growth.texels, id);
+    offers.emplace_back(draws_spent / static_cast<double>(window.draws_saved), growth.texels, id, growth.shared_share);
   }
   std::ranges::sort(offers);
   double added = 0;
-  for (const auto& [cost_per_draw, texels, layer] : offers) {
-    if (cost_per_draw > price || (texels > 0 && added + texels > texel_limit)) continue;
+  double shared = 0;
+  for (const auto& [cost_per_draw, texels, layer, shared_share] : offers) {
+    if (cost_per_draw > price || (shared_share > 0 && shared + shared_share > price) ||
+        (texels > 0 && added + texels > texel_limit))
+      continue;
     added += texels;
+    shared += shared_share;
     reasons[layer] = Reason::none;
   }
   return reasons;

@@ -8,7 +8,7 @@
 #include "base/json.hpp"
 #include "base/math.hpp"
 
-namespace muster::scene {
+namespace muster::gltf {
 
 /// A material property that multiplies `count` channels of a slot's texture, from `channel` on.
 struct Factor {
@@ -82,4 +82,4 @@ void write_factors(Json& material, const Slot& slot, const vec4& value);
 enum class AlphaMode : uint8_t { opaque, mask, blend };
 AlphaMode alpha_mode_of(const Json& material);
 
-}  // namespace muster::scene
+}  // namespace muster::gltf

@@ -1,11 +1,11 @@
-#include "scene/slots.hpp"
+#include "gltf/slots.hpp"
 
 #include <charconv>
 
 #include "base/error.hpp"
 #include "gltf/document.hpp"
 
-namespace muster::scene {
+namespace muster::gltf {
 namespace {
 
 /// The double that prints as the float does: 0.9, not 0.8999999761581421.
@@ -21,12 +21,12 @@ double shortest(float value) {
 
 const Json& owner_of(const Json& material, const Slot& slot) {
   if (slot.owner.empty()) return material;
-  return slot.owner == kPbr ? material[kPbr] : gltf::extension(material, slot.owner);
+  return slot.owner == kPbr ? material[kPbr] : extension(material, slot.owner);
 }
 
 Json& edit_owner(Json& material, const Slot& slot) {
   if (slot.owner.empty()) return material;
-  return slot.owner == kPbr ? material.edit(kPbr) : gltf::edit_extension(material, slot.owner);
+  return slot.owner == kPbr ? material.edit(kPbr) : edit_extension(material, slot.owner);
 }
 
 vec4 read_factors(const Json& material, const Slot& slot) {
@@ -65,4 +65,4 @@ AlphaMode alpha_mode_of(const Json& material) {
   return mode.string() == "BLEND" ? AlphaMode::blend : mode.string() == "MASK" ? AlphaMode::mask : AlphaMode::opaque;
 }
 
-}  // namespace muster::scene
+}  // namespace muster::gltf

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "muster/audit.hpp"
+
+namespace muster::census {
+
+/// Audits a model or tile from its JSON alone. Of a GLB, nothing else is read.
+void skim_file(FileAudit& audit);
+
+}  // namespace muster::census

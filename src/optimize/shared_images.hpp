@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "gltf/document.hpp"
+#include "image/image.hpp"
+#include "tiles/tree.hpp"
+
+namespace muster::optimizer {
+
+/// The image files of a tileset or library, which several of its models may name. Thread-safe.
+class SharedImages {
+ public:
+  explicit SharedImages(const tiles::Tree& tree) : tree_(tree) {}
+
+  /// How many files of the tree name this one. The first call reads them all.
+  size_t users(const std::string& path);
+
+  /// Decodes a shared image once, while a fixed amount of memory lasts.
+  image::Pixels decode(const std::string& path, ByteSpan bytes);
+
+ private:
+  struct Decoded {
+    std::once_flag done;
+    image::Pixels pixels;
+  };
+
+  const tiles::Tree& tree_;
+  std::once_flag counted_;
+  std::mutex mutex_;
+  std::map<std::string, size_t> users_;
+  std::map<std::string, Decoded> decoded_;
+  uint64_t texels_held_ = 0;
+};
+
+}  // namespace muster::optimizer

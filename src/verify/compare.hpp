@@ -1,0 +1,17 @@
+#pragma once
+
+#include "muster/verify.hpp"
+#include "verify/model.hpp"
+
+namespace muster::check {
+
+/// Compares every scene and clip of two documents. Pictures, if asked for, are named after `picture_stem`.
+Verdict compare(const Subject& before, const Subject& after, const VerifyOptions& options,
+                const std::string& picture_stem);
+
+void add_difference(Verdict& verdict, std::string kind, std::string object, std::string detail);
+
+/// Adds one file's verdict to that of a whole tileset or folder.
+void add_verdict(Verdict& total, Verdict part, const std::string& file);
+
+}  // namespace muster::check

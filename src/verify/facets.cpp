@@ -1,0 +1,198 @@
+#include "verify/facets.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace muster::check {
+namespace {
+
+constexpr double kTolerance = 1e-3;
+constexpr float kLeastCosine = 0.9986F;  // 3 degrees, which 8-bit normals need
+
+// Off every symmetry, so that no sample lands on the border of two texels.
+constexpr std::array kSampleWeights = {dvec3(0.3471, 0.3313, 0.3216), dvec3(0.7919, 0.1123, 0.0958),
+                                       dvec3(0.1031, 0.8117, 0.0852), dvec3(0.0877, 0.1249, 0.7874)};
+
+bool same_value(const Json& wanted, const Json& found) {
+  if (wanted.is_number() && found.is_number()) {
+    return wanted.is_integer() && found.is_integer()
+               ? wanted == found
+               : std::abs(wanted.number() - found.number()) <= 1e-7 * std::abs(wanted.number());
+  }
+  if (!found.is_string() || wanted.is_string() || wanted.is_number() || wanted.is_bool())
+    return wanted.hash() == found.hash();
+  try {
+    return wanted.hash() == Json::parse(found.string()).hash();  // nested extras are kept as JSON text
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string compare_properties(const Json& before, const Json& after) {
+  for (const auto& [key, value] : before.members()) {
+    if (same_value(value, after[key]) || same_value(value, after["node_" + key])) continue;
+    return after.has(key) ? text("{} was {} and is {}", key, value.dump(), after[key].dump())
+                          : text("{} was {} and is gone", key, value.dump());
+  }
+  return {};
+}
+
+/// By cofactors, which exist for a flattening matrix too.
+mat3 normal_matrix(const dmat4& matrix) {
+  const dmat3 m = dmat3(matrix) / std::max(largest(axis_scales(matrix)), 1e-300);
+  return dmat3(glm::cross(m[1], m[2]), glm::cross(m[2], m[0]), glm::cross(m[0], m[1])) * (mirrors(matrix) ? -1.0 : 1.0);
+}
+
+bool points_same_way(const vec3& a, const vec3& b) {
+  const float dot = glm::dot(a, b);
+  return !(dot < 0) && !(dot * dot < kLeastCosine * kLeastCosine * glm::dot(a, a) * glm::dot(b, b));
+}
+
+}  // namespace
+
+Facet Facet::turned(size_t turn) const {
+  Facet result{{}, {}, piece};
+  for (size_t k = 0; k < 3; ++k) {
+    const size_t from = (turn < 3 ? turn + k : turn + 3 - k) % 3;
+    result.points[k] = points[from];
+    result.vertices[k] = vertices[from];
+  }
+  return result;
+}
+
+void add_facets(const Model& model, Id id, std::vector<Facet>& facets) {
+  const Piece& piece = model.pieces[id];
+  const Source& source = *piece.source;
+  // Viewers take the winding from the node alone, also for instances and skins.
+  const bool is_mirrored = source.corner_count == 3 && mirrors(model.rest.worlds[piece.node]);
+  dmat4 matrix = piece.world;
+  for (size_t i = piece.run->first; i < piece.run->first + piece.run->count; ++i) {
+    Facet& facet = facets.emplace_back();
+    facet.piece = id;
+    facet.vertices = source.corners(i);
+    if (is_mirrored) std::swap(facet.vertices[1], facet.vertices[2]);
+    for (size_t k = 0; k < 3; ++k) {
+      facet.points[k] = piece.deforms ? model.place(piece, facet.vertices[k], model.rest, matrix)
+                                      : transform_point(piece.world, source.positions.get<3>(facet.vertices[k]));
+    }
+  }
+}
+
+double tolerance_between(const Piece& before, const Piece& after) {
+  return std::max(kTolerance, before.rounding + after.rounding) + before.slack + after.slack;
+}
+
+FacetJudge::Pair& FacetJudge::pair_of(const Facet& before, const Facet& after) {
+  const Hash key = Hash{before.piece} << 32 | after.piece;
+  if (key == last_key_) return pairs_[last_pair_];
+  const auto [number, is_new] = numbers_.add(key);
+  last_key_ = key;
+  last_pair_ = number;
+  if (!is_new) return pairs_[number];
+  const Piece& a = sides_.before.pieces[before.piece];
+  const Piece& b = sides_.after.pieces[after.piece];
+  return pairs_.emplace_back(before.piece, compare_pieces(a, b),
+                             std::array{normal_matrix(a.world), normal_matrix(b.world)},
+                             !a.run->is_flat || !b.run->is_flat);
+}
+
+std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Piece& after) const {
+  const Shader& a = *before.source->shader;
+  const Shader& b = *after.source->shader;
+  if (before.is_visible != after.is_visible)
+    return Mismatch{"scene", after.is_visible ? "was hidden and is shown" : "was shown and is hidden"};
+  if (before.source->corner_count == 3 && a.two_sided != b.two_sided) {
+    if (b.two_sided) return Mismatch{"sides", "was one-sided and is two-sided"};
+    if (b.alpha_mode != gltf::AlphaMode::opaque ||
+        !(sides_.shells.is_closed(sides_.after, after) || sides_.shells.is_closed(sides_.before, before))) {
+      return Mismatch{"sides", "lost its back, which could be seen: it is not a closed, outward-facing, opaque shell"};
+    }
+  }
+  if (std::string detail = compare_settings(a, b); !detail.empty()) return Mismatch{"material", detail};
+  const double thickness = a.thickness * largest(axis_scales(sides_.before.rest.worlds[before.node]));
+  const double new_thickness = b.thickness * largest(axis_scales(sides_.after.rest.worlds[after.node]));
+  if (std::abs(thickness - new_thickness) > 0.002 * thickness) {
+    return Mismatch{"material", text("its volume was {:.4g} thick and is {:.4g}", thickness, new_thickness)};
+  }
+  if (before.run->is_flat && after.run->is_flat) {
+    const auto point = [](const Piece& piece) {
+      return piece.source->point(piece.source->corners(piece.run->first), {1, 0, 0});
+    };
+    Drift unused;
+    if (std::string detail = compare_samples(a, point(before), b, point(after), unused); !detail.empty())
+      return Mismatch{"material", detail};
+  }
+  if (!sides_.options.picking) return std::nullopt;
+  std::string detail = compare_properties(sides_.before.properties(before), sides_.after.properties(after));
+  return detail.empty() ? std::nullopt : std::optional(Mismatch{"picking", std::move(detail)});
+}
+
+std::optional<Mismatch> FacetJudge::compare_directions(const Facet& before, const Facet& after,
+                                                       const Pair& pair) const {
+  const Piece& a = sides_.before.pieces[before.piece];
+  const Piece& b = sides_.after.pieces[after.piece];
+  if (!a.source->normals && !b.source->normals) return std::nullopt;
+  const bool has_tangents = a.source->shader->has_normal_map && a.source->tangents;
+  if (has_tangents && !b.source->tangents) return Mismatch{"normals", "its tangents are gone"};
+  const auto posed = [](const Model& model, const Piece& piece, Id vertex) {
+    dmat4 matrix = piece.world;
+    if (piece.deforms) model.place(piece, vertex, model.rest, matrix);
+    return matrix;
+  };
+  const auto normal = [&](const Model& model, const Piece& piece, const Facet& facet, size_t k, const mat3& matrix) {
+    if (!piece.source->normals)
+      return vec3(glm::normalize(glm::cross(facet.points[1] - facet.points[0], facet.points[2] - facet.points[0])));
+    const vec3 own = piece.source->normals.get<3>(facet.vertices[k]);
+    return piece.deforms ? normal_matrix(posed(model, piece, facet.vertices[k])) * own : matrix * own;
+  };
+  const auto tangent = [&](const Model& model, const Piece& piece, Id vertex) {
+    const vec4 own = piece.source->tangents.get<4>(vertex);
+    const dmat4 matrix = posed(model, piece, vertex);
+    return vec4(glm::normalize(dmat3(matrix) * dvec3(own)), mirrors(matrix) ? -own.w : own.w);
+  };
+  for (size_t k = 0; k < 3; ++k) {
+    if (!points_same_way(normal(sides_.before, a, before, k, pair.normal_matrices[0]),
+                         normal(sides_.after, b, after, k, pair.normal_matrices[1]))) {
+      return Mismatch{"normals", "a normal turned by more than 3 degrees"};
+    }
+    if (!has_tangents) continue;
+    const vec4 first = tangent(sides_.before, a, before.vertices[k]);
+    const vec4 second = tangent(sides_.after, b, after.vertices[k]);
+    if (!points_same_way(first, second) || first.w * second.w < 0)
+      return Mismatch{"normals", "a tangent turned or changed hands"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Mismatch> FacetJudge::compare(const Facet& before, const Facet& after, bool is_reversed) {
+  const Source& a = *sides_.before.pieces[before.piece].source;
+  const Source& b = *sides_.after.pieces[after.piece].source;
+  if (is_reversed && a.corner_count == 3) return Mismatch{"facing", "its winding is reversed"};
+  Pair& pair = pair_of(before, after);
+  // Lost names are the least of faults, so they never hide another.
+  if (pair.mismatch && std::string_view(pair.mismatch->kind) != "picking") return pair.mismatch;
+  if (std::optional<Mismatch> mismatch = compare_directions(before, after, pair)) return mismatch;
+  if (!pair.needs_samples) return pair.mismatch;
+  if (!pair.drift) pair.drift = std::make_unique<Drift>();
+  Drift drift = *pair.drift;
+  for (const dvec3& weights : kSampleWeights) {
+    std::string detail = compare_samples(*a.shader, a.point(before.vertices, weights), *b.shader,
+                                         b.point(after.vertices, weights), drift);
+    if (!detail.empty()) return Mismatch{"material", std::move(detail)};
+  }
+  *pair.drift = drift;
+  return pair.mismatch;
+}
+
+std::vector<std::pair<Id, std::string>> FacetJudge::drifting() const {
+  std::vector<std::pair<Id, std::string>> found;
+  for (const Pair& pair : pairs_) {
+    if (std::string detail = pair.drift ? pair.drift->verdict() : ""; !detail.empty())
+      found.emplace_back(pair.before, std::move(detail));
+  }
+  return found;
+}
+
+}  // namespace muster::check

@@ -1,0 +1,304 @@
+#include "verify/model.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "gltf/extensions.hpp"
+#include "gltf/metadata.hpp"
+
+namespace muster::check {
+namespace {
+
+using gltf::Document;
+
+constexpr const char* kBatchId = "batch id";
+
+template <class Find>
+std::vector<IdSet> read_id_sets(const Json& features, std::string_view kind, const Find& find_stream) {
+  std::vector<IdSet> sets;
+  for (const Json& set : features["featureIds"].items()) {
+    if (set.has("texture")) continue;
+    const Stream ids = set.has("attribute") ? find_stream(text("_FEATURE_ID_{}", set["attribute"].id())) : Stream();
+    sets.push_back(
+        {text("{} feature id {}", kind, sets.size()), ids, set["propertyTable"].id(), set["nullFeatureId"].id()});
+  }
+  return sets;
+}
+
+Source read_source(const Document& document, const gltf::Primitive& primitive, const Shader& shader) {
+  const auto stream = [&](std::string_view name) { return document.stream(primitive, name); };
+  Source source{&primitive,         &shader,          document.stream(primitive.indices),
+                stream("POSITION"), stream("NORMAL"), stream("TANGENT"),
+                stream("COLOR_0")};
+  if (source.positions.count == 0) return source;
+  source.step = document.accessors[gltf::find_attribute(primitive.attributes, "POSITION")].precision();
+  for (size_t set = 0; shader.uv_sets >> set != 0; ++set) {
+    if ((shader.uv_sets >> set & 1U) != 0) source.uvs[set] = stream(text("TEXCOORD_{}", set));
+  }
+  for (size_t set = 0; stream("JOINTS_0") && stream(text("JOINTS_{}", set)) && stream(text("WEIGHTS_{}", set)); ++set) {
+    source.influences.emplace_back(stream(text("JOINTS_{}", set)), stream(text("WEIGHTS_{}", set)));
+  }
+  for (const gltf::Attributes& target : primitive.targets)
+    source.morphs.push_back(document.stream(gltf::find_attribute(target, "POSITION")));
+  source.id_sets = read_id_sets(gltf::extension(primitive.rest, gltf::kMeshFeatures), "vertex", stream);
+  if (stream("_BATCHID")) source.id_sets.push_back({kBatchId, stream("_BATCHID")});
+
+  const size_t count = source.indices ? source.indices.count : source.positions.count;
+  const size_t after_first = count - std::min<size_t>(count, 1);
+  const std::array<size_t, 7> counts = {count,
+                                        count / 2,
+                                        count > 1 ? count : 0,
+                                        after_first,
+                                        count / 3,
+                                        count - std::min<size_t>(count, 2),
+                                        count - std::min<size_t>(count, 2)};
+  source.count = counts[static_cast<size_t>(primitive.mode)];
+  source.corner_count = primitive.mode == Mode::points ? 1 : primitive.mode < Mode::triangles ? 2 : 3;
+  return source;
+}
+
+Id id_of(const IdSet& set, Id element) {
+  const float id = set.ids ? set.ids.get<1>(element).x : -1;
+  return !set.ids ? element : id >= 0 && id < 0x1p31F ? static_cast<Id>(std::lround(id)) : kNone;
+}
+
+bool same_element(const Stream& stream, Id a, Id b) {
+  return std::memcmp(stream.at(a), stream.at(b), stream.format.size()) == 0;
+}
+
+void find_runs(Source& source) {
+  std::vector<Stream> varying;
+  for (const Stream& stream : source.uvs) {
+    if (stream) varying.push_back(stream);
+  }
+  if (source.colours) varying.push_back(source.colours);
+  Id leader = 0;
+  for (size_t triangle = 0; triangle < source.count; ++triangle) {
+    const Corners corners = source.corners(triangle);
+    const auto has_other_id = [&](const IdSet& set) {
+      return set.ids ? !same_element(set.ids, corners[0], leader) : corners[0] != leader;
+    };
+    if (triangle == 0 || std::ranges::any_of(source.id_sets, has_other_id)) {
+      source.runs.push_back({triangle, 0, true, 0});
+      leader = corners[0];
+    }
+    Source::Run& run = source.runs.back();
+    ++run.count;
+    run.magnitude = std::max<double>(run.magnitude, largest(glm::abs(source.positions.get<3>(corners[0]))));
+    for (const Stream& stream : varying) {
+      run.is_flat =
+          run.is_flat && std::ranges::all_of(corners, [&](Id vertex) { return same_element(stream, vertex, leader); });
+    }
+  }
+}
+
+std::vector<dmat4> read_instances(const Document& document, const Json& attributes) {
+  std::vector<dmat4> instances;
+  const auto stream = [&](std::string_view name) { return document.stream(attributes[name].id()); };
+  const size_t count = attributes.members().empty() ? 0 : stream(attributes.members().front().first).count;
+  const std::array streams = {stream("TRANSLATION"), stream("ROTATION"), stream("SCALE")};
+  for (size_t i = 0; i < count; ++i) {
+    const vec4 turn = streams[1] ? streams[1].get<4>(i) : vec4(0, 0, 0, 1);
+    instances.push_back(Trs{streams[0] ? streams[0].get<3>(i) : vec3(0), dquat(turn.w, turn.x, turn.y, turn.z),
+                            streams[2] ? streams[2].get<3>(i) : vec3(1)}
+                            .matrix());
+  }
+  return instances;
+}
+
+/// Gives a row of muster's object table the exact values that its typed columns could not hold.
+void restore_exact_values(Json& row) {
+  const Json rest = row["muster_rest"].is_string() ? Json::parse(row["muster_rest"].string()) : Json();
+  for (const auto& [key, value] : rest["extras"].members())
+    row.edit(row.has("node_" + key) ? "node_" + key : key) = value;
+}
+
+void add_missing(Json& properties, const Json& more) {
+  if (properties.members().empty() && more.is_object()) {
+    properties = more;
+    return;
+  }
+  for (const auto& [key, value] : more.members()) {
+    if (properties.find(key) == nullptr) properties.edit(key) = value;
+  }
+}
+
+}  // namespace
+
+Corners Source::corners(size_t triangle) const {
+  const size_t i = triangle;
+  std::array<size_t, 3> at = {3 * i, 3 * i + 1, 3 * i + 2};
+  switch (primitive->mode) {
+    case Mode::triangles: break;
+    case Mode::points: at = {i, i, i}; break;
+    case Mode::lines: at = {2 * i, 2 * i + 1, 2 * i + 1}; break;
+    case Mode::line_loop: at = {i, (i + 1) % count, (i + 1) % count}; break;
+    case Mode::line_strip: at = {i, i + 1, i + 1}; break;
+    case Mode::triangle_strip: at = {i, i + 1 + i % 2, i + 2 - i % 2}; break;
+    case Mode::triangle_fan: at = {i + 1, i + 2, 0}; break;
+  }
+  const auto vertex = [&](size_t k) { return indices ? indices.index(at[k]) : static_cast<Id>(at[k]); };
+  return {vertex(0), vertex(1), vertex(2)};
+}
+
+SurfacePoint Source::point(const Corners& corners, const dvec3& weights) const {
+  SurfacePoint point;
+  if (colours) point.colour = vec4(0);
+  for (int k = 0; k < 3; ++k) {
+    const Id vertex = corners[static_cast<size_t>(k)];
+    if (colours) point.colour += static_cast<float>(weights[k]) * colours.get<4>(vertex);
+    for (size_t set = 0; shader->uv_sets >> set != 0; ++set) {
+      if (uvs[set]) point.uvs[set] += weights[k] * dvec2(uvs[set].get<2>(vertex));
+    }
+  }
+  return point;
+}
+
+Model::Model(const Subject& subject, Id scene)
+    : document(subject.document), rig(document), rest(rig.pose()), subject_(subject), shaders_(document) {
+  std::vector<bool> is_root(document.nodes.size());
+  for (const Json& root : document.scenes[scene]["nodes"].items()) is_root[root.id()] = true;
+  nodes = ids_where(all_ids(is_root.size()), [&](Id node) { return is_root[rig.root(node)]; });
+
+  Ids first_source(document.meshes.size(), kNone);
+  for (const Id node : nodes) {
+    const Id mesh = document.nodes[node].mesh;
+    if (mesh == kNone || first_source[mesh] != kNone) continue;
+    first_source[mesh] = static_cast<Id>(sources_.size());
+    for (const gltf::Primitive& primitive : document.meshes[mesh].primitives)
+      sources_.push_back({&primitive, &shaders_.of(primitive.material)});
+  }
+  parallel_for(sources_.size(), 1, [&](size_t i) {
+    sources_[i] = read_source(document, *sources_[i].primitive, *sources_[i].shader);
+    find_runs(sources_[i]);
+  });
+  for (const Id node : nodes) {
+    const Id mesh = document.nodes[node].mesh;
+    for (size_t i = 0; mesh != kNone && i < document.meshes[mesh].primitives.size(); ++i)
+      add_pieces(node, sources_[first_source[mesh] + i]);
+  }
+}
+
+void Model::add_pieces(Id id, const Source& source) {
+  const gltf::Node& node = document.nodes[id];
+  const std::vector<dmat4> instances =
+      read_instances(document, gltf::extension(node.rest, gltf::kInstancing)["attributes"]);
+  Piece piece{&source, nullptr, id};
+  piece.deforms = !source.morphs.empty() || (node.skin != kNone && !source.influences.empty());
+  piece.moves = rig.moves(id) || piece.deforms;
+  // Inherited visibility needs a climb, which only files with the extension pay for.
+  const bool can_hide = std::ranges::count(document.root["extensionsUsed"].items(), Json(gltf::kVisibility)) > 0;
+  for (Id above = id; can_hide && above != kNone; above = rig.parent(above)) {
+    piece.is_visible =
+        piece.is_visible && gltf::extension(document.nodes[above].rest, gltf::kVisibility)["visible"].boolean(true);
+  }
+  for (size_t copy = 0; copy < std::max<size_t>(instances.size(), 1); ++copy) {
+    if (!instances.empty()) {
+      piece.instance = static_cast<Id>(copy);
+      piece.local = instances[copy];
+    }
+    piece.world = rest.worlds[id] * piece.local;
+    for (const Source::Run& run : source.runs) {
+      piece.run = &run;
+      dmat4 matrix;
+      place(piece, source.corners(run.first)[0], rest, matrix);
+      const double scale = largest(axis_scales(matrix));
+      piece.slack = source.step * scale;
+      piece.rounding = 0x1p-21 * (run.magnitude * scale + glm::length(dmat3(rest.worlds[id]) * dvec3(piece.local[3])));
+      widest_slack = std::max(widest_slack, piece.slack);
+      pieces.push_back(piece);
+    }
+  }
+}
+
+dvec3 Model::place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) const {
+  const Source& source = *piece.source;
+  const gltf::Node& node = document.nodes[piece.node];
+  dvec3 position = source.positions.get<3>(vertex);
+  for (size_t i = 0; i < source.morphs.size(); ++i) {
+    const std::vector<float>& played = pose.weights[piece.node];
+    const Json& usual = node.rest.has("weights") ? node.rest["weights"] : document.meshes[node.mesh].rest["weights"];
+    if (source.morphs[i])
+      position += (i < played.size() ? played[i] : usual.at(i).number()) * dvec3(source.morphs[i].get<3>(vertex));
+  }
+  if (node.skin == kNone || source.influences.empty()) {
+    matrix = piece.instance == kNone ? pose.worlds[piece.node] : pose.worlds[piece.node] * piece.local;
+    return transform_point(matrix, position);
+  }
+  const std::vector<dmat4>& palette = pose.palettes[node.skin];
+  matrix = dmat4(0);
+  for (const auto& [joints, weights] : source.influences) {
+    const vec4 joint = joints.get<4>(vertex);
+    const vec4 weight = weights.get<4>(vertex);
+    for (int k = 0; k < 4; ++k) {
+      if (weight[k] > 0 && joint[k] >= 0 && joint[k] < static_cast<float>(palette.size()))
+        matrix += palette[static_cast<size_t>(joint[k])] * static_cast<double>(weight[k]);
+    }
+  }
+  if (matrix[3][3] > 0) matrix /= matrix[3][3];
+  return transform_point(matrix, position);
+}
+
+template <class Visit>
+void Model::for_each_id(const Piece& piece, const Visit& visit) const {
+  const auto visit_all = [&](const std::vector<IdSet>& sets, Id element) {
+    for (const IdSet& set : sets) {
+      if (const Id id = id_of(set, element); id != set.null_id) visit(set, id);
+    }
+  };
+  visit_all(piece.source->id_sets, piece.source->corners(piece.run->first)[0]);
+  if (piece.instance == kNone) return;
+  const Json& node = document.nodes[piece.node].rest;
+  const Json& attributes = gltf::extension(node, gltf::kInstancing)["attributes"];
+  visit_all(read_id_sets(gltf::extension(node, gltf::kInstanceFeatures), "instance",
+                         [&](const std::string& name) { return document.stream(attributes[name].id()); }),
+            piece.instance);
+}
+
+Json Model::row_of(const IdSet& set, Id id) const {
+  Json row = set.table == kNone ? Json::object({{set.key, id}}) : gltf::read_row(document, set.table, id);
+  restore_exact_values(row);
+  if (set.key != kBatchId) return row;
+  for (const auto& [key, column] : subject_.batch_table.members()) {
+    if (column.is_array()) row.edit_members().emplace_back(key, column.at(id));
+  }
+  return row;
+}
+
+Json Model::node_name(Id id) const {
+  for (; id != kNone && subject_.picks_nodes; id = rig.parent(id)) {
+    const gltf::Node& node = document.nodes[id];
+    if (node.rest["extras"].has("name")) return node.rest["extras"]["name"];
+    if (!node.name.empty()) return node.name;
+    if (node.mesh != kNone && document.meshes[node.mesh].rest["extras"].has("name"))
+      return document.meshes[node.mesh].rest["extras"]["name"];
+  }
+  return {};
+}
+
+Json Model::properties(const Piece& piece) const {
+  Json properties = Json::object();
+  for_each_id(piece, [&](const IdSet& set, Id id) { add_missing(properties, row_of(set, id)); });
+  if (!subject_.picks_nodes) return properties;
+  const gltf::Node& node = document.nodes[piece.node];
+  if (Json name = node_name(piece.node); !name.is_null() && !properties.has("name"))
+    properties.edit("name") = std::move(name);
+  add_missing(properties, node.rest["extras"]);
+  add_missing(properties, document.meshes[node.mesh].rest["extras"]);
+  return properties;
+}
+
+std::string Model::name(const Piece& piece) const {
+  Json name;
+  std::string number;
+  for_each_id(piece, [&](const IdSet& set, Id id) {
+    if (name.is_null() && set.table != kNone) name = gltf::read_cell(document, set.table, id, "name");
+    if (name.is_null() && set.key == kBatchId) name = subject_.batch_table["name"].at(id);
+    if (!subject_.picks_nodes && number.empty()) number = text("{} {}", set.key, id);
+  });
+  if (name.is_null()) name = node_name(piece.node);
+  return name.is_null() || name.is_string() ? std::string(name.string(number)) : name.dump();
+}
+
+}  // namespace muster::check

@@ -1,0 +1,103 @@
+#pragma once
+
+// One scene of a document, as pieces: runs of triangles that have one transform, one material and one identity.
+
+#include <deque>
+#include <string>
+
+#include "verify/pose.hpp"
+#include "verify/shading.hpp"
+
+namespace muster::check {
+
+using Corners = std::array<Id, 3>;
+
+struct IdSet {
+  std::string key;  ///< names the id itself, where there is no table
+  Stream ids;       ///< absent if the id is the vertex or instance index
+  Id table = kNone;
+  Id null_id = kNone;
+};
+
+/// A primitive. Lines and points count as triangles whose last corners coincide.
+struct Source {
+  const gltf::Primitive* primitive;
+  const Shader* shader;
+  Stream indices;
+  Stream positions;
+  Stream normals;
+  Stream tangents;
+  Stream colours;
+  std::array<Stream, kUvSets> uvs;
+  std::vector<std::pair<Stream, Stream>> influences;  ///< joints and weights
+  std::vector<Stream> morphs;
+  std::vector<IdSet> id_sets;
+  int corner_count = 3;
+  size_t count = 0;
+  double step = 0;
+
+  struct Run {
+    size_t first;
+    size_t count;
+    bool is_flat;      ///< every vertex has the same UVs and colour
+    double magnitude;  ///< the largest coordinate
+  };
+  std::vector<Run> runs;
+
+  Corners corners(size_t triangle) const;
+  SurfacePoint point(const Corners& corners, const dvec3& weights) const;
+};
+
+struct Piece {
+  const Source* source;
+  const Source::Run* run;
+  Id node;
+  Id instance = kNone;
+  dmat4 local{1};  ///< the instance's transform
+  dmat4 world{1};
+  bool deforms = false;
+  bool moves = false;
+  bool is_visible = true;
+  double slack = 0;     ///< how far compression may have moved a vertex
+  double rounding = 0;  ///< and how far floats may have
+};
+
+/// A document, with what its container adds.
+struct Subject {
+  const gltf::Document& document;
+  Json batch_table;
+  bool picks_nodes = true;  ///< false where clicks resolve by ids alone
+};
+
+class Model {
+ public:
+  Model(const Subject& subject, Id scene);
+
+  /// Where a vertex is in a pose, and the matrix that took it there.
+  dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) const;
+
+  /// What a click on the piece resolves to: the rows of its ids, then the name and extras of its node.
+  Json properties(const Piece& piece) const;
+  /// The "name" among them, as text.
+  std::string name(const Piece& piece) const;
+
+  const gltf::Document& document;
+  Rig rig;
+  Pose rest;
+  Ids nodes;
+  std::vector<Piece> pieces;  ///< in the order of their nodes
+  double widest_slack = 0;
+
+ private:
+  void add_pieces(Id node, const Source& source);
+  Json node_name(Id node) const;
+  Json row_of(const IdSet& set, Id id) const;
+  template <class Visit>
+  void for_each_id(const Piece& piece, const Visit& visit) const;
+
+  const Subject& subject_;
+  Shaders shaders_;
+  std::deque<Source> sources_;
+};
+
+}  // namespace muster::check

@@ -1,0 +1,149 @@
+#include "verify/pose.hpp"
+
+#include <algorithm>
+#include <glm/gtc/quaternion.hpp>
+
+#include "base/error.hpp"
+#include "gltf/references.hpp"
+
+namespace muster::check {
+namespace {
+
+using Numbers = std::vector<float>;
+
+float component(const Stream& stream, size_t index) {
+  return stream.get<4>(index / stream.format.width)[static_cast<int>(index % stream.format.width)];
+}
+
+dquat to_quaternion(const Numbers& v) { return {v[3], v[0], v[1], v[2]}; }
+
+Numbers sample(const gltf::Document& document, const Json& sampler, double time, bool is_rotation) {
+  const Stream times = document.stream(sampler["input"].id());
+  const Stream values = document.stream(sampler["output"].id());
+  const std::string_view interpolation = sampler["interpolation"].string("LINEAR");
+  const size_t per_key = interpolation == "CUBICSPLINE" ? 3 : 1;
+  if (times.count == 0) return {};
+  const size_t width = size_t{values.count} * values.format.width / times.count / per_key;
+  const auto value = [&](size_t key, size_t part) {
+    Numbers numbers(width);
+    for (size_t k = 0; k < width; ++k) numbers[k] = component(values, (key * per_key + part) * width + k);
+    return numbers;
+  };
+  size_t key = 0;
+  for (size_t end = times.count; end - key > 1;)
+    (times.get<1>((key + end) / 2).x <= time ? key : end) = (key + end) / 2;
+  Numbers result = value(key, per_key / 2);
+  const double start = times.get<1>(key).x;
+  if (key + 1 == times.count || time <= start || interpolation == "STEP") return result;
+
+  const double span = times.get<1>(key + 1).x - start;
+  const double t = (time - start) / span;
+  const Numbers next = value(key + 1, per_key / 2);
+  if (per_key == 3) {
+    const Numbers out = value(key, 2);
+    const Numbers in = value(key + 1, 0);
+    for (size_t k = 0; k < width; ++k) {
+      result[k] = static_cast<float>(glm::mix<double>(result[k], next[k], t * t * (3 - 2 * t)) +
+                                     span * t * (1 - t) * (out[k] * (1 - t) - in[k] * t));
+    }
+  } else if (is_rotation && width == 4) {
+    const glm::quat turn(glm::slerp(to_quaternion(result), to_quaternion(next), t));
+    result = {turn.x, turn.y, turn.z, turn.w};
+  } else {
+    for (size_t k = 0; k < width; ++k) result[k] = static_cast<float>(glm::mix<double>(result[k], next[k], t));
+  }
+  return result;
+}
+
+void play(const gltf::Document& document, const Json& clip, double time, Pose& pose) {
+  std::vector<std::optional<Trs>> moved(document.nodes.size());
+  for (const Json& channel : clip["channels"].items()) {
+    const auto target = gltf::channel_target(channel);
+    if (!target || !poses_a_node(channel)) continue;
+    Numbers value = sample(document, clip["samplers"].at(channel["sampler"].id()), time, target->tail == "rotation");
+    if (target->tail == "weights") {
+      pose.weights[target->id] = std::move(value);
+      continue;
+    }
+    if (value.size() != (target->tail == "rotation" ? 4U : 3U))
+      fail("a channel has the wrong number of values for its keys");
+    const gltf::Node& node = document.nodes[target->id];
+    const Trs* rest = std::get_if<Trs>(&node.transform);
+    Trs trs = moved[target->id].value_or(rest != nullptr ? *rest : decompose(node.matrix(), 1).value_or(Trs()));
+    if (target->tail == "rotation") {
+      trs.rotation = glm::normalize(to_quaternion(value));
+    } else {
+      (target->tail == "scale" ? trs.scale : trs.translation) = dvec3(value[0], value[1], value[2]);
+    }
+    moved[target->id] = trs;
+    pose.worlds[target->id] = trs.matrix();
+  }
+}
+
+}  // namespace
+
+bool poses_a_node(const Json& channel) {
+  const auto target = gltf::channel_target(channel);
+  return target && target->kind == gltf::Kind::node &&
+         (target->tail == "translation" || target->tail == "rotation" || target->tail == "scale" ||
+          target->tail == "weights");
+}
+
+Rig::Rig(const gltf::Document& document)
+    : document_(document),
+      parents_(document.nodes.size(), kNone),
+      roots_(all_ids(parents_.size())),
+      moves_(parents_.size()) {
+  for (Id node = 0; node < parents_.size(); ++node) {
+    for (const Id child : document.nodes[node].children) parents_[child] = node;
+  }
+  for (const Json& clip : document.animations) {
+    for (const Json& channel : clip["channels"].items()) {
+      if (const auto target = gltf::channel_target(channel); target && poses_a_node(channel)) moves_[target->id] = true;
+    }
+  }
+  order_ = ids_where(roots_, [&](Id node) { return parents_[node] == kNone; });
+  for (size_t i = 0; i < order_.size(); ++i) {
+    for (const Id child : document.nodes[order_[i]].children) {
+      roots_[child] = roots_[order_[i]];
+      moves_[child] = moves_[child] || moves_[order_[i]];
+      order_.push_back(child);
+    }
+  }
+}
+
+Pose Rig::pose(Id clip, double time) const {
+  Pose pose;
+  pose.weights.resize(parents_.size());
+  pose.worlds.reserve(parents_.size());
+  for (const gltf::Node& node : document_.nodes) pose.worlds.push_back(node.matrix());
+  if (clip != kNone) within("animations", clip, [&] { play(document_, document_.animations[clip], time, pose); });
+  for (const Id node : order_) {
+    if (parents_[node] != kNone) pose.worlds[node] = pose.worlds[parents_[node]] * pose.worlds[node];
+  }
+  for (const Json& skin : document_.skins) {
+    const Stream binds = document_.stream(skin["inverseBindMatrices"].id());
+    std::vector<dmat4>& palette = pose.palettes.emplace_back();
+    for (const Json& joint : skin["joints"].items()) {
+      palette.push_back(pose.worlds[joint.id()] *
+                        (binds ? dmat4(load<glm::mat4>(binds.at(palette.size()))) : dmat4(1)));
+    }
+  }
+  return pose;
+}
+
+std::vector<float> Rig::key_times(Id clip) const {
+  std::vector<float> times;
+  Numbering inputs;
+  for (const Json& sampler : document_.animations[clip]["samplers"].items()) {
+    const Stream keys = document_.stream(sampler["input"].id());
+    if (!inputs.add(sampler["input"].id()).is_new) continue;
+    for (size_t i = 0; i < keys.count; ++i) times.push_back(keys.get<1>(i).x);
+  }
+  std::erase_if(times, [](float time) { return !std::isfinite(time); });
+  std::ranges::sort(times);
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  return times;
+}
+
+}  // namespace muster::check

@@ -1,0 +1,82 @@
+#include "muster/verify.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "verify/compare.hpp"
+#include "verify/tile_compare.hpp"
+
+namespace muster {
+namespace {
+
+using check::File;
+using tiles::Entry;
+
+Verdict verify_entry(const tiles::Tree& before, const tiles::Tree& after, const Entry& entry,
+                     const std::string& after_path, const VerifyOptions& options) {
+  Verdict verdict;
+  std::error_code missing;
+  if (!std::filesystem::exists(after.folder.path() / after_path, missing)) {
+    check::add_difference(verdict, "tile", {}, "the file is gone");
+    return verdict;
+  }
+  const auto open = [](const tiles::Tree& tree, const std::string& path) {
+    const Path full = tree.folder.path() / path;
+    return File{in_file(full.string(), [&] { return tree.read(path); }),
+                {full.parent_path(), tree.folder.root()},
+                full.string()};
+  };
+  const File first = open(before, entry.path);
+  const File second = open(after, after_path);
+  if (entry.is_drawn()) return check::compare_files(first, second, entry.role, options, entry.path);
+  const auto content = [&](const File& file) {
+    return in_file(file.name, [&] {
+      const Bytes bytes = tiles::open_tile(file.bytes).whole;
+      return entry.role == tiles::Role::tileset ? Json::parse(tiles::json_in(bytes.span())).hash()
+                                                : hash_bytes(bytes.span());
+    });
+  };
+  if (content(first) != content(second)) check::add_difference(verdict, "tile", {}, "the file has changed");
+  return verdict;
+}
+
+Verdict verify_trees(const Path& before, const Path& after, const VerifyOptions& options) {
+  const tiles::Tree first = tiles::list_tree(before, options.root, after);
+  if (!first.problems.empty()) throw Error(first.problems.front());
+  if (first.entries.empty()) throw Error("the folder holds no model or tile").in_file(before.string());
+  const bool is_folder = std::filesystem::is_directory(after);
+  if (!is_folder) read_file(after);
+  const tiles::Tree second{tiles::Folder(is_folder ? after : after.parent_path(), options.root)};
+  std::vector<Verdict> verdicts(first.entries.size());
+  parallel_for(verdicts.size(), 1, [&](size_t i) {
+    const Entry& entry = first.entries[i];
+    const bool is_renamed = !is_folder && entry.path == before.filename();
+    verdicts[i] = verify_entry(first, second, entry, is_renamed ? after.filename().string() : entry.path, options);
+  });
+  Verdict total;
+  for (size_t i = 0; i < verdicts.size(); ++i) check::add_verdict(total, std::move(verdicts[i]), first.entries[i].path);
+  return total;
+}
+
+}  // namespace
+
+Verdict verify(const Path& before, const Path& after, const VerifyOptions& options) {
+  if (tiles::is_tree(before) != tiles::is_tree(after))
+    fail("{} and {} must both be models, or both tilesets or folders", before.string(), after.string());
+  const auto open = [&](const Path& path) {
+    return File{read_file(path), gltf::Location::of_file(path, options.root), path.string()};
+  };
+  Verdict verdict;
+  with_threads(options.threads, [&] {
+    if (tiles::is_tree(before)) {
+      verdict = verify_trees(before, after, options);
+    } else {
+      const File first = open(before);
+      verdict = check::compare_files(first, open(after), tiles::Role::model, options, after.filename().string());
+    }
+  });
+  return verdict;
+}
+
+}  // namespace muster

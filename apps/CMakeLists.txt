@@ -8,5 +8,14 @@ file(CONFIGURE OUTPUT generated/audit_page.hpp @ONLY CONTENT
 file(GLOB sources CONFIGURE_DEPENDS muster/*.cpp)
 add_executable(muster ${sources})
 target_include_directories(muster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(muster PRIVATE muster_audit CLI11::CLI11 indicators::indicators
-                                     $<$<BOOL:${MUSTER_MIMALLOC}>:mimalloc>)
+target_link_libraries(muster PRIVATE muster_audit CLI11::CLI11 indicators::indicators)
+if(MUSTER_MIMALLOC)
+  target_link_libraries(muster PRIVATE mimalloc)
+  target_compile_definitions(muster PRIVATE MUSTER_MIMALLOC)
+endif()
+
+add_library(muster_samples STATIC samples/builder.cpp samples/scenes.cpp)
+target_include_directories(muster_samples PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(muster_samples PUBLIC muster_tiles)
+add_executable(muster-samples samples/main.cpp)
+target_link_libraries(muster-samples PRIVATE muster_samples)

@@ -85,7 +85,7 @@ void read_files(const std::vector<Path>& paths, const AuditOptions& options, Aud
     }
   }
   std::mutex mutex;
-  parallel_for(inputs.size(), options.deep ? 1 : 16, [&](size_t i) {
+  const auto read_one = [&](size_t i) {
     FileAudit& file = audit.files[i];
     try {
       census::skim_file(file);
@@ -94,7 +94,12 @@ void read_files(const std::vector<Path>& paths, const AuditOptions& options, Aud
       const std::scoped_lock lock(mutex);
       audit.unreadable.push_back(error.in_file(std::exchange(file.file, {})));
     }
-  });
+  };
+  if (options.deep) {
+    parallel_queue(inputs.size(), read_one);
+  } else {
+    parallel_for(inputs.size(), 16, read_one);
+  }
   std::erase_if(audit.files, [](const FileAudit& file) { return file.file.empty(); });
 }
 

@@ -31,16 +31,17 @@ void parallel_ranges(size_t count, size_t grain, const std::function<void(size_t
       }
     }
   };
-  // Isolated, a thread that waits for an inner loop never starts another item of the outer one, with its memory.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(tbb::blocked_range<size_t>(0, count, grain), run); });
+  tbb::parallel_for(tbb::blocked_range<size_t>(0, count, grain), run);
   if (failure) std::rethrow_exception(failure);
 }
+
+void isolated(const std::function<void()>& body) { tbb::this_task_arena::isolate(body); }
 
 void parallel_queue(size_t count, const std::function<void(size_t)>& body) {
   std::atomic<size_t> next = 0;
   parallel_for(std::min(count, static_cast<size_t>(tbb::this_task_arena::max_concurrency())), 1, [&](size_t) {
     try {
-      for (size_t i = next++; i < count; i = next++) body(i);
+      for (size_t i = next++; i < count; i = next++) isolated([&] { body(i); });
     } catch (...) {
       next = count;
       throw;

@@ -17,7 +17,11 @@ void parallel_for(size_t count, size_t grain, const Body& body) {
   });
 }
 
-/// For long items of uneven size: each thread takes the next in order. After an error, no more are started.
+/// While `body` waits for its own loops, its thread takes no work from other loops: so it may hold a lock.
+void isolated(const std::function<void()>& body);
+
+/// For long items of uneven size: each thread takes the next in order, and has only one in memory at a time. After an
+/// error, no more are started.
 void parallel_queue(size_t count, const std::function<void(size_t)>& body);
 
 template <class First, class Second>

@@ -13,7 +13,8 @@ namespace {
 
 // At this speed Draco uses no predictor that overflows on finely quantized data.
 constexpr int kSpeed = 7;
-constexpr int kMostBits = 30;
+// Draco allocates a table of 2^bits counters. Past this, floats are stored exactly instead.
+constexpr int kMostBits = 22;
 
 struct Packed {
   Bytes payload;
@@ -51,11 +52,12 @@ int quantization_bits(std::string_view name, const Accessor& accessor) {
   const double range = name == "NORMAL" ? 2.0 : largest(bounds.size());
   if (!std::isfinite(range)) return 0;
   double step = accessor.step;
-  // Positions: 0.1 mm, within 16 to 23 bits.
-  if (step <= 0 && name == "POSITION") step = std::clamp(1e-4, range / 0x1p23, range / 0x1p16);
+  // Positions: 0.1 mm, within 16 to 22 bits.
+  if (step <= 0 && name == "POSITION") step = std::clamp(1e-4, range / (0x1p22 - 1), range / 0x1p16);
   if (step <= 0) step = name.starts_with("TEXCOORD_") ? 0x1p-16 : 0x1p-10;
   if (range <= step) return 8;
-  return std::clamp(static_cast<int>(std::ceil(std::log2(range / step + 1) - 1e-6)), 8, kMostBits);
+  const double bits = std::ceil(std::log2(range / step + 1) - 1e-6);
+  return bits > kMostBits ? 0 : std::max(static_cast<int>(bits), 8);
 }
 
 bool can_pack(const Document& document, const Primitive& primitive) {

@@ -43,7 +43,7 @@ struct Pixels {
 };
 
 /// Ordered so that the greater of two can hold the content of both.
-enum class Encoding : uint8_t { jpeg, lossy_webp, lossless_webp, png };
+enum class Encoding : uint8_t { lossy_webp, jpeg, lossless_webp, png };
 
 Codec codec_of(ByteSpan bytes);
 Info probe(ByteSpan bytes);

@@ -91,16 +91,24 @@ Info probe_jpeg(ByteSpan bytes) {
 }
 
 void decode_jpeg(ByteSpan bytes, const Pixels& into) {
-  const Handle handle(tj3Init(TJINIT_DECOMPRESS), tj3Destroy);
+  // A new handle asks the processor what it supports, which in a virtual machine takes longer than a small image.
+  // One that has met a fault is not reused, since it stays confused.
+  thread_local Handle spare(nullptr, tj3Destroy);
+  Handle handle = spare ? std::move(spare) : Handle(tj3Init(TJINIT_DECOMPRESS), tj3Destroy);
   tj3Set(handle.get(), TJPARAM_SCANLIMIT, 500);
+  bool is_clean = true;
   // Viewers show an image that only draws warnings, so muster takes it too.
-  const auto worked = [&](int result) { return result == 0 || tj3GetErrorCode(handle.get()) == TJERR_WARNING; };
+  const auto worked = [&](int result) {
+    is_clean = is_clean && result == 0;
+    return result == 0 || tj3GetErrorCode(handle.get()) == TJERR_WARNING;
+  };
   if (!worked(tj3DecompressHeader(handle.get(), bytes.data(), bytes.size())) ||
       tj3Get(handle.get(), TJPARAM_JPEGWIDTH) != into.width ||
       tj3Get(handle.get(), TJPARAM_JPEGHEIGHT) != into.height ||
       !worked(tj3Decompress8(handle.get(), bytes.data(), bytes.size(), into.at(0, 0), 0, TJPF_RGBA))) {
     throw Error(text("damaged JPEG: {}", tj3GetErrorStr(handle.get())), "save the image again");
   }
+  if (is_clean) spare = std::move(handle);
 }
 
 // Strips share the standard tables, so they are encoded in parallel and joined as restart intervals of one scan.

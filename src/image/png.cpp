@@ -53,27 +53,30 @@ bool read_rows(png_structp png, png_infop info, const Pixels& into) {
   return true;
 }
 
-uint8_t paeth(int left, int above, int corner) {
-  const auto distance = [](int value) { return static_cast<int16_t>(std::abs(value)); };
-  const int16_t to_left = distance(above - corner);
-  const int16_t to_above = distance(left - corner);
-  const int16_t to_corner = distance(left + above - 2 * corner);
-  const int other = to_above <= to_corner ? above : corner;
-  return static_cast<uint8_t>(to_left <= std::min(to_above, to_corner) ? left : other);
+// In 16 bits throughout, so that it vectorizes.
+uint8_t paeth(int16_t left, int16_t above, int16_t corner) {
+  const auto size = [](int16_t value) { return std::max(value, static_cast<int16_t>(-value)); };
+  const auto rise = static_cast<int16_t>(above - corner);
+  const auto run = static_cast<int16_t>(left - corner);
+  const int16_t to_corner = size(static_cast<int16_t>(rise + run));
+  const int16_t other = size(run) <= to_corner ? above : corner;
+  return static_cast<uint8_t>(size(rise) <= std::min(size(run), to_corner) ? left : other);
 }
 
-// Filters all four channels, which vectorizes, then drops alpha if it is not wanted.
+void filter_rgba(const uint8_t* __restrict row, const uint8_t* __restrict above, size_t size, uint8_t* __restrict out) {
+  for (size_t i = 0; i < 4; ++i) out[i] = static_cast<uint8_t>(row[i] - above[i]);
+  for (size_t i = 0; i + 4 < size; ++i)
+    out[i + 4] = static_cast<uint8_t>(row[i + 4] - paeth(row[i], above[i + 4], above[i]));
+}
+
 void filter_row(const Pixels& pixels, int y, size_t channels, std::vector<uint8_t>& scratch, uint8_t* out) {
   const size_t size = pixels.row_size();
-  const uint8_t* __restrict row = pixels.at(0, y);
-  const uint8_t* __restrict above = y > 0 ? pixels.at(0, y - 1) : &scratch[size];
-  uint8_t* __restrict filtered = scratch.data();
-  for (size_t i = 0; i < 4; ++i) filtered[i] = static_cast<uint8_t>(row[i] - above[i]);
-  for (size_t i = 4; i < size; ++i)
-    filtered[i] = static_cast<uint8_t>(row[i] - paeth(row[i - 4], above[i], above[i - 4]));
+  uint8_t* const filtered = scratch.data();
   *out++ = kPaethFilter;
-  for (size_t i = 0; i + 4 < size; i += 4, out += channels) std::memcpy(out, filtered + i, 4);
-  std::memcpy(out, filtered + size - 4, channels);
+  filter_rgba(pixels.at(0, y), y > 0 ? pixels.at(0, y - 1) : filtered + size, size, channels == 4 ? out : filtered);
+  if (channels == 4) return;
+  for (size_t i = 0; i + 4 < size; i += 4, out += 3) std::memcpy(out, filtered + i, 4);
+  std::memcpy(out, filtered + size - 4, 3);
 }
 
 void store_big_endian(uint8_t* at, size_t value) {

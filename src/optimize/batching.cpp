@@ -160,7 +160,8 @@ MergePlan plan_merges(const Job& job, const Ids& parts, double byte_allowance, b
   MergePlan plan;
   plan.windows = find_windows(job, bins.parts);
   const Spending before = images_in_use(job, nullptr);
-  const double growth_limit = cost::texel_growth_limit(before.texels, job.options.texture_budget);
+  const double growth_limit =
+      job.was_optimized() ? 0 : cost::texel_growth_limit(before.texels, job.options.texture_budget);
   for (const double thrift : kThrift) {
     plan_at_price(job, bins, thrift * std::max(job.options.texture_budget - 1, 0.5), thrift * growth_limit, plan);
     const Spending kept = images_in_use(job, &plan.paging);

@@ -131,8 +131,15 @@ Values TableWriter::add_numbers(const std::string& id, const std::string& name, 
   return inexact;
 }
 
-Values TableWriter::add(const std::string& id, const std::string& name, const Values& values,
-                        std::string_view description) {
+// CesiumJS evaluates a style on every row, and stops drawing if it compares an absent value. So where only the rows of
+// groups lack one, they get a default.
+void TableWriter::add_default(const Values& values, Json value) {
+  Json& definition = definitions_.back().second;
+  if (definition.has("noData") && values.size() >= objects_ && values[objects_ - 1].first == objects_ - 1)
+    definition.edit("default") = std::move(value);
+}
+
+Values TableWriter::add(const std::string& id, const std::string& name, const Values& values) {
   Values scalars;
   Values rest;
   std::ranges::partition_copy(values, std::back_inserter(scalars), std::back_inserter(rest),
@@ -144,6 +151,7 @@ Values TableWriter::add(const std::string& id, const std::string& name, const Va
     add_booleans(id, name, scalars);
   } else if (all(&Json::is_number)) {
     extend(rest, add_numbers(id, name, scalars));
+    add_default(scalars, 0);
   } else {
     const bool is_json = scalars.empty() && !values.empty();
     std::deque<std::string> texts;
@@ -154,7 +162,8 @@ Values TableWriter::add(const std::string& id, const std::string& name, const Va
       if (!is_json && !value->is_string()) rest.emplace_back(row, value);
     }
     if (is_json) rest.clear();
-    add_strings(id, name, strings, is_json ? "JSON" : description);
+    add_strings(id, name, strings, is_json ? "JSON" : "");
+    add_default(scalars, "");
   }
   return rest;
 }

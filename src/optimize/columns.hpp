@@ -15,10 +15,12 @@ using Values = std::vector<std::pair<Id, const Json*>>;
 /// Builds one class and its table.
 class TableWriter {
  public:
-  TableWriter(gltf::Document& document, size_t rows) : document_(document), rows_(rows) {}
+  /// The first `objects` of the rows are drawn.
+  TableWriter(gltf::Document& document, size_t rows, size_t objects)
+      : document_(document), rows_(rows), objects_(objects) {}
 
   /// Stores `values` as the type that suits them, and returns those that the column cannot give back exactly.
-  Values add(const std::string& id, const std::string& name, const Values& values, std::string_view description = {});
+  Values add(const std::string& id, const std::string& name, const Values& values);
   void add_strings(const std::string& id, const std::string& name,
                    const std::vector<std::pair<Id, std::string_view>>& values, std::string_view description);
   void add_integers(const std::string& id, const std::vector<int32_t>& values, int32_t absent,
@@ -33,11 +35,13 @@ class TableWriter {
  private:
   Json& add_column(const std::string& id, const std::string& name, std::string_view description, Json definition,
                    Bytes data);
+  void add_default(const Values& values, Json value);
   void add_booleans(const std::string& id, const std::string& name, const Values& values);
   Values add_numbers(const std::string& id, const std::string& name, const Values& values);
 
   gltf::Document& document_;
   size_t rows_;
+  size_t objects_;
   Numbering ids_;
   Json::Object definitions_;
   Json::Object columns_;

@@ -59,6 +59,7 @@ void join(Draft& into, Draft from) {
     SlotUse& use = into.group.profile[slot];
     const SlotUse& other = from.group.profile[slot];
     if (!use.textured) use = other;
+    use.filter.is_stated = use.filter.is_stated || (other.textured && other.filter.is_stated);
     use.encoding = std::max(use.encoding, other.encoding);
   }
   for (size_t set = 0; set < kUvSets; ++set) into.area[set] += from.area[set];
@@ -162,7 +163,8 @@ Hash hash_profile(const Profile& profile) {
   for (size_t slot = 0; slot < profile.size(); ++slot) {
     const SlotUse& use = profile[slot];
     if (use.set != kNoSet)
-      key = hash_of(key, slot, use.set, use.textured, use.encoding, use.filter.magnify, use.filter.minify);
+      key = hash_of(key, slot, use.set, use.textured, use.encoding, use.filter.magnify, use.filter.minify,
+                    use.filter.is_stated);
   }
   return key;
 }

@@ -12,7 +12,7 @@ inline constexpr uint8_t kNoSet = UINT8_MAX;
 struct SlotUse {
   uint8_t set = kNoSet;
   bool textured = false;  ///< false if only the parts' factors differ
-  image::Encoding encoding = image::Encoding::jpeg;
+  image::Encoding encoding = image::Encoding::lossy_webp;
   Filter filter;
 };
 using Profile = PerSlot<SlotUse>;

@@ -20,6 +20,7 @@ struct Ledger {
   double total = 0;
   double limit = 0;
   double compression = 1;
+  bool is_spent = false;
 };
 
 double merged_bytes(const Job& job, Id part) {
@@ -44,6 +45,8 @@ Ledger open_ledger(const Job& job) {
   if (is_compressed) ledger.compression = std::clamp(2 * stored / decoded, 0.2, 1.0);
   ledger.limit =
       (is_compressed ? 1.5 * std::max(stored, decoded) : 2 * stored) + cost::kGeometryMargin / ledger.compression;
+  ledger.is_spent = job.was_optimized();
+  if (ledger.is_spent) ledger.limit = 0;
   return ledger;
 }
 
@@ -98,7 +101,7 @@ std::vector<bool> accept_offers(const Job& job, const Ids& open, const std::vect
     // With nothing else to merge with, the parts cost these draws either way.
     const bool is_free = !job.options.merge || class_sizes[classes.find(job.merge_class(first))] == offer.parts.size();
     const double price = is_free ? cost::kExtensionBytes : cost::kDrawBytes * static_cast<double>(offer.cells.size());
-    if (offer.saving * ledger.compression < price && ledger.total <= ledger.limit) continue;
+    if (offer.saving * ledger.compression < price && (ledger.total <= ledger.limit || ledger.is_spent)) continue;
     ledger.total -= offer.saving;
     for (Id cell = 0; cell < offer.cells.size(); ++cell) {
       Ids& parts = offer.cells[cell];

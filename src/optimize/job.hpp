@@ -2,6 +2,7 @@
 
 // What the planners know about a document: its draws as parts, and its materials as surfaces.
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -33,7 +34,9 @@ struct Filter {
   Id magnify = 9729;
   Id minify = 9987;
 
-  bool operator==(const Filter&) const = default;
+  bool is_stated = true;  ///< false leaves it to the viewer; CesiumJS then uses no mip levels, and three.js does
+
+  bool operator==(const Filter& other) const { return magnify == other.magnify && minify == other.minify; }
   static constexpr Id kNearest = 9728;
 };
 
@@ -133,6 +136,8 @@ struct Job {
   size_t users_of(Id image) const;
   image::Pixels decode(Id image) const;
 
+  /// An earlier run has spent what the file may grow by, so a second one adds no copies of geometry or texels.
+  bool was_optimized() const { return std::ranges::count(parts, Reason::batched, &Part::refusal) > 0; }
   Ids open_parts() const {
     return ids_where(all_ids(parts.size()), [&](Id part) { return parts[part].refusal == Reason::none; });
   }

@@ -45,8 +45,9 @@ MaterialMaker::MaterialMaker(Job& job, const MergePlan& plan) : job_(job), plan_
 
 Id MaterialMaker::texture_for(Id image, const Filter& filter) {
   gltf::Document& document = job_.document;
-  const Json sampler = Json::object(
+  Json sampler = Json::object(
       {{"magFilter", filter.magnify}, {"minFilter", filter.minify}, {"wrapS", kClampToEdge}, {"wrapT", kClampToEdge}});
+  if (!filter.is_stated) sampler.take("minFilter");
   Json texture = Json::object({{"sampler", append(document.samplers, sampler)}});
   const bool is_webp = image::codec_of(document.images[image].bytes.span()) == image::Codec::webp;
   (is_webp ? gltf::edit_extension(texture, gltf::kWebp) : texture).edit("source") = image;

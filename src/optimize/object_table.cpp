@@ -39,7 +39,7 @@ class TableBuilder {
     key_numbers_.add(hash_of("name"));
     find_names();
     for (Id row = 0; row < nodes_.size(); ++row) collect(row);
-    TableWriter writer(document_, nodes_.size());
+    TableWriter writer(document_, nodes_.size(), objects_);
     write_keys(writer);
     write_structure(writer);
     return writer.finish("muster_object");

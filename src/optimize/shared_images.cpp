@@ -12,7 +12,7 @@ constexpr uint64_t kMostTexelsHeld = uint64_t{64} << 20;
 }  // namespace
 
 size_t SharedImages::users(const std::string& path) {
-  std::call_once(counted_, [&] {
+  std::call_once(counted_, isolated, [&] {
     parallel_for(tree_.entries.size(), 8, [&](size_t i) {
       const tiles::Entry& entry = tree_.entries[i];
       std::set<std::string> named;

@@ -50,10 +50,12 @@ Map read_map(const Job& job, size_t slot, const Json& info) {
   const Ids images = gltf::images_of(texture);
   if (!images.empty() && std::ranges::all_of(images, [&](Id image) { return job.images[image].plain; }))
     map.image = images.front();
+  map.filter.is_stated = false;
   if (texture.has("sampler")) {
     const Json& sampler = job.document.samplers[texture["sampler"].id()];
     map.wrap = {wrap_of(sampler["wrapS"]), wrap_of(sampler["wrapT"])};
-    map.filter = {sampler["magFilter"].id(map.filter.magnify), sampler["minFilter"].id(map.filter.minify)};
+    map.filter = {sampler["magFilter"].id(map.filter.magnify), sampler["minFilter"].id(map.filter.minify),
+                  sampler.has("minFilter")};
   }
   map.transform = gltf::extension(info, gltf::kTextureTransform);
   map.transform.take("texCoord");

@@ -135,7 +135,10 @@ std::optional<Mismatch> FacetJudge::compare_directions(const Facet& before, cons
   const Piece& b = sides_.after.pieces[after.piece];
   if (!a.source->normals && !b.source->normals) return std::nullopt;
   const bool has_tangents = a.source->shader->has_normal_map && a.source->tangents;
-  if (has_tangents && !b.source->tangents) return Mismatch{"normals", "its tangents are gone"};
+  if (a.source->shader->has_normal_map && has_tangents != static_cast<bool>(b.source->tangents)) {
+    return Mismatch{"normals",
+                    has_tangents ? "its tangents are gone" : "it has tangents where the viewer derived them"};
+  }
   const auto posed = [](const Model& model, const Piece& piece, Id vertex) {
     dmat4 matrix = piece.world;
     if (piece.deforms) model.place(piece, vertex, model.rest, matrix);

@@ -189,11 +189,20 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
   const bool is_lossy = !is_same_texel && b.picture != nullptr && !b.picture->info().lossless;
   vec4 tolerance = (is_lossy ? kLossyTolerance : kExactTolerance) * glm::max(first, 1.0F);
   // Where the texture is busy, rounded UVs, enlarged maps and lossy codecs all move a sample further.
+  vec4 busy(0);
   if (!is_same_texel && largest(glm::abs(error)) > kExactTolerance) {
-    tolerance += (a.is_nearest || is_lossy ? 1.0F : 0.5F) * contrast(before, slot, at_before);
+    busy = contrast(before, slot, at_before);
+    // Subsampled chroma spreads an edge in one channel to the others.
+    tolerance += is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest ? 1.0F : 0.5F) * busy;
   }
-  drift.sums[slot] += error;
-  drift.allowances[slot] += tolerance * tolerance;
+  if (is_lossy && largest(busy) < kLossyTolerance) {
+    drift.sums[slot] += error;
+    ++drift.counts[slot];
+    if (slot == kBaseColour && a.picture != nullptr) {
+      drift.is_retinted = drift.is_retinted ||
+                          glm::distance(vec3(a.factor * at_before.colour), vec3(b.factor * at_after.colour)) > 0.02F;
+    }
+  }
   if (largest(glm::abs(error) - tolerance) <= 0) return {};
   return text("{} was {} and is {}", slot_name(slot), levels(first), levels(second));
 }
@@ -253,10 +262,11 @@ std::string compare_settings(const Shader& before, const Shader& after) {
 }
 
 std::string Drift::verdict() const {
-  for (size_t slot = 0; samples > 1 && slot < sums.size(); ++slot) {
-    const auto count = static_cast<float>(samples);
+  for (size_t slot = 0; slot < sums.size(); ++slot) {
+    const auto count = static_cast<float>(std::max<size_t>(counts[slot], 1));
     const vec4 mean = sums[slot] / count;
-    if (largest(glm::abs(mean) - glm::sqrt(allowances[slot]) / count) > 1.5F * kExactTolerance) {
+    const float bias = (slot == kBaseColour && is_retinted ? 0.5F : 2) * kExactTolerance;
+    if (largest(glm::abs(mean)) > bias + std::max(kLossyTolerance / count, 2 * kExactTolerance / std::sqrt(count))) {
       return text("{} is off by {} on average", slot_name(slot), levels(mean));
     }
   }
@@ -265,7 +275,6 @@ std::string Drift::verdict() const {
 
 std::string compare_samples(const Shader& before, const SurfacePoint& at_before, const Shader& after,
                             const SurfacePoint& at_after, Drift& drift) {
-  ++drift.samples;
   for (const Id slot : before.slots_in_use) {
     if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift); !detail.empty())
       return detail;

@@ -80,11 +80,11 @@ vec4 shade(const Shader& shader, size_t slot, const SurfacePoint& point);
 /// How two materials differ in more than what they sample; empty if they do not.
 std::string compare_settings(const Shader& before, const Shader& after);
 
-/// Sums the signed errors of many samples, in which the noise of lossy images cancels and a changed tint does not.
+/// Sums the signed errors of quiet samples, in which the noise of lossy images cancels and a changed tint does not.
 struct Drift {
   gltf::PerSlot<vec4> sums{};
-  gltf::PerSlot<vec4> allowances{};
-  size_t samples = 0;
+  gltf::PerSlot<size_t> counts{};
+  bool is_retinted = false;  ///< the base colour factor differs, which only a baked tint makes up for
 
   /// Empty if the mean error is unseen.
   std::string verdict() const;

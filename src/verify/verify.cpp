@@ -49,7 +49,7 @@ Verdict verify_trees(const Path& before, const Path& after, const VerifyOptions&
   if (!is_folder) read_file(after);
   const tiles::Tree second{tiles::Folder(is_folder ? after : after.parent_path(), options.root)};
   std::vector<Verdict> verdicts(first.entries.size());
-  parallel_for(verdicts.size(), 1, [&](size_t i) {
+  parallel_queue(verdicts.size(), [&](size_t i) {
     const Entry& entry = first.entries[i];
     const bool is_renamed = !is_folder && entry.path == before.filename();
     verdicts[i] = verify_entry(first, second, entry, is_renamed ? after.filename().string() : entry.path, options);

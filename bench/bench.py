@@ -1,0 +1,122 @@
+"""Times muster beside its peers, as Markdown tables. Set GLTFPACK to a native gltfpack 1.2 or later."""
+
+import argparse
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from measure import MUSTER, PROJECT, WORK, Command, measure, print_header, print_row, sample
+
+GLTF_TRANSFORM = PROJECT / "node_modules/.bin/gltf-transform"
+
+
+def version_of(command: Command) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    return (result.stdout + result.stderr).strip().splitlines()[0]
+
+
+def optimizers(source: Path, output: Path) -> dict[str, Command]:
+    off = ["--compress", "false", "--simplify", "false", "--texture-compress", "false"]
+    commands: dict[str, Command] = {"muster": [MUSTER, "optimize", source, "-o", output]}
+    if gltfpack := os.environ.get("GLTFPACK"):
+        commands["gltfpack"] = [gltfpack, "-noq", "-mm", "-i", source, "-o", output]
+    commands["glTF-Transform"] = [GLTF_TRANSFORM, "optimize", source, output, *off]
+    return commands
+
+
+def draws_of(model: Path) -> str:
+    audit = json.loads(subprocess.check_output([MUSTER, "audit", model, "--json"]))
+    return f"{audit['draws']:,}"
+
+
+def verdict_on(source: Path, output: Path) -> str:
+    result = subprocess.run([MUSTER, "verify", source, output, "--json"], capture_output=True, check=False)
+    verdict = json.loads(result.stdout)
+    return "same" if verdict.get("same") else ", ".join(sorted({d["kind"] for d in verdict.get("differences", [])}))
+
+
+def default_models() -> list[Path]:
+    corpus = Path(os.environ.get("MUSTER_CORPUS", PROJECT / "../shared/corpus")) / "scenes"
+    generated = [
+        sample("town", "town.glb", 400),
+        sample("town", "large-town.glb", 6400),
+        sample("works", "works.glb", 20000),
+    ]
+    return [*generated, *sorted(corpus.rglob("*.gl*"))]
+
+
+def compare_optimizers(models: list[Path]) -> None:
+    output = WORK / "output.glb"
+    print_header(["Input", "Tool", "Verify finds", "ms", "Peak MB", "Draws", "File MB", "Times muster's"], 3)
+    for model in models:
+        name = model.parent.name if model.stem == "scene" else model.stem
+        label = f"{name}, {draws_of(model)} draws"
+        ours = 0.0
+        for tool, command in optimizers(model, output).items():
+            try:
+                timing = measure(command, output)
+            except subprocess.CalledProcessError:
+                print_row([label, tool, "fails", "", "", "", "", ""])
+                continue
+            ours = ours or timing.seconds
+            size = f"{output.stat().st_size / 1e6:.1f}"
+            ratio = f"{timing.seconds / ours:.1f}"
+            print_row([label, tool, verdict_on(model, output), *timing.cells(), draws_of(output), size, ratio])
+            label = ""
+
+
+def time_audit_and_verify() -> None:
+    library = sample("library", "library", 21864)
+    works = sample("works", "works.glb", 20000)
+    output = WORK / "output.glb"
+    print_header(["Job", "ms", "Peak MB"], 1)
+    jobs: dict[str, Command] = {
+        "`audit --json`, 21,864 files": [MUSTER, "audit", library, "--json"],
+        "Node script that reads the same JSON chunks": ["node", "bench/census.mjs", library],
+        "`audit --deep --json`, the same files": [MUSTER, "audit", library, "--deep", "--json"],
+        "`optimize` works": [MUSTER, "optimize", works, "-o", output],
+        "`verify` works": [MUSTER, "verify", works, output],
+    }
+    for job, command in jobs.items():
+        print_row([job, *measure(command).cells()])
+
+
+def time_tilesets() -> None:
+    output = WORK / "output-tiles"
+    print_header(["Tiles", "Tool", "ms", "Peak MB", "ms a tile"], 2)
+    for count in (600, 6000):
+        folder = sample("tiles", f"tiles-{count}", count)
+        ours: Command = [MUSTER, "optimize", folder / "tileset.json", "-o", output]
+        jobs: dict[str, Command] = {
+            "muster": ours,
+            "muster, one thread": [*ours, "--threads", "1"],
+            "glTF-Transform, one process": ["node", "bench/transform_tiles.mjs", folder, output],
+        }
+        for tool, command in jobs.items():
+            timing = measure(command, output, budget_seconds=15)
+            print_row([f"{count:,}", tool, *timing.cells(), f"{1000 * timing.seconds / count:.2f}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus if there is one)"
+    )
+    parser.add_argument("--only", choices=["models", "audit", "tiles"], default="models", help="(default: models)")
+    options = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    gltfpack = os.environ.get("GLTFPACK")
+    peer = version_of([gltfpack, "-v"]) if gltfpack else "no gltfpack (set GLTFPACK)"
+    transform = version_of([GLTF_TRANSFORM, "--version"])
+    print(f"{version_of([MUSTER, '--version'])}, {peer}, glTF-Transform {transform}, {os.cpu_count()} cores")
+    if options.only == "models":
+        compare_optimizers([model.resolve() for model in options.models] or default_models())
+    elif options.only == "audit":
+        time_audit_and_verify()
+    else:
+        time_tilesets()
+
+
+if __name__ == "__main__":
+    main()

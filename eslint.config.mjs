@@ -1,0 +1,9 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['build*/', '.pixi/'] },
+  js.configs.recommended,
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['tests/node/*_page.js'], languageOptions: { globals: globals.browser } },
+];

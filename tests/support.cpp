@@ -1,0 +1,128 @@
+#include "support.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "gltf/metadata.hpp"
+#include "gltf/read.hpp"
+#include "verify/tile_compare.hpp"
+
+namespace muster::test {
+namespace {
+
+std::string test_name() {
+  const ::testing::TestInfo& info = *::testing::UnitTest::GetInstance()->current_test_info();
+  std::string name = text("{}.{}", info.test_suite_name(), info.name());
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
+}  // namespace
+
+uint64_t Result::draws_for(std::string_view reason) const {
+  const auto found = std::ranges::find(report.reasons, reason, &DrawReason::id);
+  return found == report.reasons.end() ? 0 : found->draws;
+}
+
+Json Result::row(std::string_view name, Id table) const {
+  for (size_t index = 0;; ++index) {
+    Json found = gltf::read_row(document, table, index);
+    if (found.members().empty() || found["name"] == Json(name)) return found;
+  }
+}
+
+const gltf::Node* Result::node(std::string_view name) const {
+  const auto found = std::ranges::find(document.nodes, name, &gltf::Node::name);
+  return found == document.nodes.end() ? nullptr : &*found;
+}
+
+Verdict compared(const Bytes& before, const Bytes& after, const VerifyOptions& options) {
+  return check::compare_files({before}, {after}, tiles::Role::model, options, "model");
+}
+
+std::string describe(const Verdict& verdict) {
+  std::string lines;
+  for (const Difference& entry : verdict.differences)
+    lines += text("{} {}: {}: {}\n", entry.file, entry.object, entry.kind, entry.detail);
+  return lines;
+}
+
+Result optimized(const Bytes& input, const Options& options) {
+  Optimized output = optimize(input.span(), options);
+  Result result{Bytes::from(output.bytes), {}, output.report};
+  result.document = gltf::read(result.glb, {});
+  static int outputs = 0;
+  save(Path(MUSTER_TEST_OUTPUT_DIR) / "models" / text("{}.{}.glb", test_name(), outputs++), result.glb);
+
+  EXPECT_EQ(
+      describe(compared(input, result.glb,
+                        {.picking = options.ids, .single_side_openness = options.single_side_openness.value_or(0)})),
+      "");
+  const Report& report = result.report;
+  uint64_t explained = 0;
+  for (const DrawReason& reason : report.reasons) explained += reason.draws;
+  EXPECT_EQ(explained, report.after.draws);
+  EXPECT_EQ(report.merged + report.instanced + report.left, report.before.draws);
+  EXPECT_LE(report.after.bytes, 2 * report.before.bytes + 8'000'000);
+  EXPECT_LE(static_cast<double>(report.after.texels),
+            options.texture_budget * static_cast<double>(report.before.texels) + 1e6);
+
+  Options alone = options;
+  alone.threads = 1;
+  EXPECT_TRUE(optimize(input.span(), alone).bytes == output.bytes) << "the bytes depend on the thread count";
+  const Optimized again = optimize(output.bytes, options);
+  EXPECT_EQ(again.report.after.draws, report.after.draws);
+  EXPECT_EQ(describe(compared(result.glb, Bytes::from(again.bytes))), "");
+  return result;
+}
+
+void add_parts(Builder& builder, int count, const std::function<Id(int)>& mesh_of, Id parent) {
+  for (int i = 0; i < count; ++i) {
+    const int row = i / 10;
+    builder.node(text("part_{}", i), mesh_of(i), at({3.0 * (i % 10), 0, 3.0 * row}, 0.3 * i), parent);
+  }
+}
+
+Id painted(Builder& builder, Random& random, const Shape& shape, const Json& more) {
+  return builder.mesh(shape.plain(), builder.material(random.colour(), kNone, more));
+}
+
+Shape lopsided(int sides) {
+  Shape shape = column(sides, 0.5F, 1);
+  shape.add(column(3, 0.2F, 0.5F), translation({0.9, 0.3, 0.2}));
+  return shape;
+}
+
+Shape inside_out(Shape shape) {
+  std::ranges::reverse(shape.indices);
+  for (vec3& normal : shape.normals) normal = -normal;
+  return shape;
+}
+
+Path scratch() {
+  Path folder = Path(MUSTER_TEST_OUTPUT_DIR) / "scratch" / test_name();
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directories(folder);
+  return folder;
+}
+
+void save(const Path& path, const Bytes& bytes) { write_files({{path, {bytes}}}); }
+void save(const Path& path, std::string_view content) { save(path, Bytes::from(std::string(content))); }
+std::string content_of(const Path& path) { return std::string(as_text(read_file(path).span())); }
+
+std::string error_of(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+Path corpus() {
+  const char* chosen = std::getenv("MUSTER_CORPUS");
+  const Path folder = chosen != nullptr ? Path(chosen) : Path(MUSTER_SOURCE_DIR) / "../shared/corpus";
+  return std::filesystem::is_directory(folder) ? folder.lexically_normal() : Path();
+}
+
+}  // namespace muster::test

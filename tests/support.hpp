@@ -1,0 +1,79 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "base/error.hpp"
+#include "gltf/extensions.hpp"
+#include "muster/optimize.hpp"
+#include "muster/verify.hpp"
+#include "samples/builder.hpp"
+
+namespace muster {
+
+inline void PrintTo(const Json& json, std::ostream* out) {
+  *out << json.dump();
+}  // NOLINT(readability-identifier-naming)
+
+namespace test {
+
+using image::Encoding;
+using samples::at;
+using samples::Builder;
+using samples::column;
+using samples::facade;
+using samples::paint;
+using samples::panel;
+using samples::Random;
+using samples::Shape;
+
+inline Json json(std::string_view source) { return Json::parse(source); }
+
+struct Result {
+  Bytes glb;
+  gltf::Document document;
+  Report report;
+
+  uint64_t draws() const { return report.after.draws; }
+  uint64_t draws_for(std::string_view reason) const;
+  /// The row of the first table that has this name.
+  Json row(std::string_view name, Id table = 0) const;
+  /// Null if there is none.
+  const gltf::Node* node(std::string_view name) const;
+  const gltf::Primitive& primitive(size_t mesh = 0) const { return document.meshes.at(mesh).primitives.front(); }
+};
+
+/// Optimizes, and expects every promise that holds for any input: the same picture and picks, a reason for every
+/// draw, the same bytes on one thread, and nothing for a second run to gain. Keeps the output for the Khronos
+/// validator.
+Result optimized(const Bytes& input, const Options& options = {});
+inline Result optimized(const Builder& builder, const Options& options = {}) {
+  return optimized(builder.glb(), options);
+}
+
+Verdict compared(const Bytes& before, const Bytes& after, const VerifyOptions& options = {});
+std::string describe(const Verdict& verdict);
+
+/// Adds `count` nodes named part_N, 3 m apart.
+void add_parts(Builder& builder, int count, const std::function<Id(int)>& mesh_of, Id parent = kNone);
+/// A mesh with a material of its own colour.
+Id painted(Builder& builder, Random& random, const Shape& shape, const Json& more = {});
+/// Has no symmetry, so that a wrong turn or mirror shows.
+Shape lopsided(int sides);
+Shape inside_out(Shape shape);
+
+/// An empty folder for the running test.
+Path scratch();
+void save(const Path& path, const Bytes& bytes);
+void save(const Path& path, std::string_view content);
+std::string content_of(const Path& path);
+
+/// The message of the Error that `body` throws; empty if it throws none.
+std::string error_of(const std::function<void()>& body);
+
+/// Empty if there is no corpus.
+Path corpus();
+
+}  // namespace test
+}  // namespace muster
+
+#define EXPECT_CONTAINS(whole, part) EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, whole)

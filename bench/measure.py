@@ -49,6 +49,7 @@ def measure(command: Command, output: Path | None = None, runs: int = 9, budget_
     while len(timings) <= runs and sum(timing.seconds for timing in timings) < budget_seconds:
         if output is not None:
             remove(output)
+            os.sync()  # or the run pays for the last one's writing
         timings.append(run_once(command))
     counted = timings[1:] or timings
     return Timing(statistics.median(t.seconds for t in counted), max(t.peak_bytes for t in counted))

@@ -30,10 +30,10 @@ Path make_library() {
 }
 
 const DeepAudit& deep_of(const Audit& result, std::string_view name) {
-  const auto file =
-      std::ranges::find_if(result.files, [&](const FileAudit& entry) { return entry.file.ends_with(name); });
-  if (file == result.files.end() || !file->deep) fail("{} was not audited deeply", name);
-  return *file->deep;
+  for (const FileAudit& file : result.files) {
+    if (file.file.ends_with(name) && file.deep) return *file.deep;
+  }
+  fail("{} was not audited deeply", name);
 }
 
 TEST(Audit, CountsByGeneratorAndPointsOutUniformSettings) {

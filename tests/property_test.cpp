@@ -46,7 +46,7 @@ Id random_material(Builder& builder, Random& random) {
 }
 
 Shape random_shape(Random& random) {
-  const vec2 repeats(random.chance(0.2) ? random.whole(2, 40) : 1);
+  const vec2 repeats(static_cast<float>(random.chance(0.2) ? random.whole(2, 40) : 1));
   Shape shape = random.chance(0.2)   ? panel(1)
                 : random.chance(0.1) ? lopsided(300)
                                      : column(random.whole(3, 9), 0.6F, 1, repeats);

@@ -10,9 +10,7 @@
 
 namespace muster {
 
-inline void PrintTo(const Json& json, std::ostream* out) {
-  *out << json.dump();
-}  // NOLINT(readability-identifier-naming)
+inline std::ostream& operator<<(std::ostream& out, const Json& json) { return out << json.dump(); }
 
 namespace test {
 

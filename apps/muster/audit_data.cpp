@@ -4,6 +4,7 @@
 
 #include "audit_output.hpp"
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "optimize/report_sum.hpp"
 
 namespace muster::cli {
@@ -64,21 +65,20 @@ void write_row(const FileAudit& file, std::string& out) {
 
 void add_deep_lists(const Audit& audit, Json& json) {
   for (const char* list : {"mostOpen", "insideOut", "needlessBlending"}) json.edit(list) = Json::array();
-  for (const FileAudit* file : most_open(audit)) {
-    if (!file->deep) continue;
-    const DeepAudit& deep = *file->deep;
+  for (const auto& [file, found] : most_open(audit)) {
+    const DeepAudit& deep = *found;
     Json::Array& open = json.edit("mostOpen").edit_items();
     if (open.size() < kMostOpenListed)
       open.push_back(
-          Json::object({{"file", file->file}, {"openness", deep.openness()}, {"borderEdges", deep.border_edges}}));
+          Json::object({{"file", *file}, {"openness", deep.openness()}, {"borderEdges", deep.border_edges}}));
     if (!deep.inside_out.empty())
       json.edit("insideOut")
           .edit_items()
-          .push_back(Json::object({{"file", file->file}, {"objects", Json::array_of(deep.inside_out)}}));
+          .push_back(Json::object({{"file", *file}, {"objects", Json::array_of(deep.inside_out)}}));
     if (deep.needless_blending.empty()) continue;
     json.edit("needlessBlending")
         .edit_items()
-        .push_back(Json::object({{"file", file->file}, {"materials", Json::array_of(deep.needless_blending)}}));
+        .push_back(Json::object({{"file", *file}, {"materials", Json::array_of(deep.needless_blending)}}));
   }
 }
 
@@ -118,10 +118,15 @@ std::string audit_json(const Audit& audit, const std::vector<OverBudget>& over) 
   out.reserve(out.size() + 256 * audit.files.size());
   out.back() = ',';
   out += "\"perFile\":[";
-  for (const FileAudit& file : audit.files) {
-    if (&file != audit.files.data()) out += ',';
-    write_row(file, out);
-  }
+  constexpr size_t kRowsAtOnce = 512;
+  std::vector<std::string> runs(audit.files.size() / kRowsAtOnce + 1);
+  parallel_for(runs.size(), 1, [&](size_t run) {
+    for (size_t i = run * kRowsAtOnce; i < std::min(audit.files.size(), (run + 1) * kRowsAtOnce); ++i) {
+      if (i > 0) runs[run] += ',';
+      write_row(audit.files[i], runs[run]);
+    }
+  });
+  for (const std::string& run : runs) out += run;
   out += "]}";
   return out;
 }

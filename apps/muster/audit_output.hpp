@@ -18,8 +18,10 @@ std::string audit_json(const Audit& audit, const std::vector<OverBudget>& over);
 std::string audit_csv(const Audit& audit);
 std::string audit_html(const Audit& audit);
 
+using DeepFile = std::pair<const std::string*, const DeepAudit*>;
+
 /// The files that were read deeply, most open first.
-std::vector<const FileAudit*> most_open(const Audit& audit);
+std::vector<DeepFile> most_open(const Audit& audit);
 
 /// What is worth saying about the settings that never vary.
 std::vector<std::string> uniform_findings(const Audit& audit);

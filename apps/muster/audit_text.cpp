@@ -64,9 +64,8 @@ void print_deep(const Audit& audit, size_t top) {
   print_reasons("What optimize would leave", total.reasons);
   print_section("Repeats, and the copies from which instancing pays", repeats, "llrr", top, repeats.size() - 1);
   Rows open = {{"file", "openness", "border edges"}};
-  for (const FileAudit* file : most_open(audit)) {
-    if (file->deep && file->deep->border_edges > 0)
-      open.push_back({file->file, text("{:.3f}", file->deep->openness()), grouped(file->deep->border_edges)});
+  for (const auto& [file, deep] : most_open(audit)) {
+    if (deep->border_edges > 0) open.push_back({*file, text("{:.3f}", deep->openness()), grouped(deep->border_edges)});
   }
   print_section("Most open", open, "lrr", top, open.size() - 1);
   print_section("Inside out", inside_out, "ll", top, inside_out.size() - 1);
@@ -77,18 +76,18 @@ void print_deep(const Audit& audit, size_t top) {
 
 std::string generator_name(const std::string& generator) { return generator.empty() ? "(unnamed)" : generator; }
 
-std::vector<const FileAudit*> most_open(const Audit& audit) {
-  std::vector<const FileAudit*> files;
+std::vector<DeepFile> most_open(const Audit& audit) {
+  std::vector<DeepFile> files;
   for (const FileAudit& file : audit.files) {
-    if (file.deep) files.push_back(&file);
+    if (file.deep) files.emplace_back(&file.file, &*file.deep);
   }
-  std::ranges::stable_sort(files, std::greater(),
-                           [](const FileAudit* file) { return file->deep ? file->deep->openness() : 0; });
+  std::ranges::stable_sort(files, std::greater(), [](const DeepFile& file) { return file.second->openness(); });
   return files;
 }
 
 std::vector<std::string> uniform_findings(const Audit& audit) {
   std::vector<std::string> findings;
+  findings.reserve(audit.total.uniform.size());
   for (const auto& [setting, value] : audit.total.uniform) {
     findings.push_back(text("{} is {} in all {}", setting, value, counted(audit.total.materials, "material")));
   }

@@ -11,7 +11,7 @@
 namespace muster::cli {
 namespace {
 
-void parse_shard(std::string_view shard, Options& options) {
+void parse_shard(const std::string& shard, Options& options) {
   const char* end = shard.data() + shard.size();
   const auto first = std::from_chars(shard.data(), end, options.shard);
   const bool has_slash = first.ec == std::errc() && first.ptr != end && *first.ptr == '/';

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -16,20 +17,24 @@ class Error : public std::exception {
   /// Names the file, unless one is named already.
   Error& in_file(std::string_view file);
 
-  const std::string& file() const { return file_; }
-  const std::string& place() const { return place_; }
-  const std::string& cause() const { return cause_; }
-  const std::string& remedy() const { return remedy_; }
-  const char* what() const noexcept override { return message_.c_str(); }
+  const std::string& file() const { return words_->file; }
+  const std::string& place() const { return words_->place; }
+  const std::string& cause() const { return words_->cause; }
+  const std::string& remedy() const { return words_->remedy; }
+  const char* what() const noexcept override { return words_->message.c_str(); }
 
  private:
-  void compose();
+  struct Words {
+    std::string file;
+    std::string place;
+    std::string cause;
+    std::string remedy;
+    std::string message;
+  };
 
-  std::string file_;
-  std::string place_;
-  std::string cause_;
-  std::string remedy_;
-  std::string message_;
+  Error& say(Words words);
+
+  std::shared_ptr<const Words> words_;  // shared, so that copying an error cannot throw
 };
 
 /// The result failed one of muster's own checks, and was not written.

@@ -174,13 +174,14 @@ std::string Json::dump() const {
 
 void write_json_string(std::string& out, std::string_view value) {
   out += '"';
-  for (const char c : value) {
-    if (c == '"' || c == '\\') out += '\\';
-    if (static_cast<unsigned char>(c) < 0x20) {
-      out += text("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out += c;
-    }
+  const auto is_special = [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20; };
+  while (!value.empty()) {
+    const auto plain = static_cast<size_t>(std::ranges::find_if(value, is_special) - value.begin());
+    out += value.substr(0, plain);
+    if (plain == value.size()) break;
+    const char c = value[plain];
+    out += c == '"' || c == '\\' ? std::string{'\\', c} : text("\\u{:04x}", static_cast<int>(c));
+    value.remove_prefix(plain + 1);
   }
   out += '"';
 }

@@ -69,8 +69,7 @@ Json Json::parse(std::string_view source) {
   const std::string wrapped = "[" + std::string(source) + "]";
   JsonReader reader(wrapped, wrapped.size());
   Array values;
-  for (auto item : expect(reader.root().get_array(), "JSON"))
-    values.push_back(to_json(expect(std::move(item), "JSON")));
+  for (auto item : expect(reader.root().get_array(), "JSON")) values.push_back(to_json(expect(item, "JSON")));
   reader.expect_end();
   if (values.size() != 1) fail("invalid JSON: expected one value");
   return std::move(values.front());

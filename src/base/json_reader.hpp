@@ -39,7 +39,7 @@ template <class Body>
 void for_each_item(JsonValue array, const Body& body) {
   size_t index = 0;
   for (auto item : expect(array.get_array(), "an array")) {
-    within("", index++, [&] { body(expect(std::move(item), "a value")); });
+    within("", index++, [&] { body(expect(item, "a value")); });
   }
 }
 

@@ -35,14 +35,14 @@ Hash Stream::hash() const {
 void store_element(uint8_t* at, Format format, const vec4& value) {
   with_type(format.component, [&]<class T>(T) {
     for (int k = 0; k < format.width; ++k) {
-      double number = value[k];
       if constexpr (std::is_integral_v<T>) {
         constexpr double kTop = std::numeric_limits<T>::max();
         constexpr double kBottom = std::numeric_limits<T>::lowest();
-        number = format.normalized ? number * kTop : number;
-        number = std::isnan(number) ? 0 : std::floor(std::clamp(number, kBottom, kTop) + 0.5);
+        const double number = std::isnan(value[k]) ? 0 : format.normalized ? value[k] * kTop : value[k];
+        store(at + k * sizeof(T), static_cast<T>(std::floor(std::clamp(number, kBottom, kTop) + 0.5)));
+      } else {
+        store(at + k * sizeof(T), value[k]);
       }
-      store(at + k * sizeof(T), static_cast<T>(number));
     }
   });
 }

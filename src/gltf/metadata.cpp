@@ -93,7 +93,7 @@ void for_each_column(const Document& document, Id table_id, size_t row, const Vi
       ++position;
       if (!definition.is_object()) continue;
       visit(id, definition["name"].string(id), [&] {
-        Json value = within(id, [&] { return Column(document, definition, column).read(row); });
+        const Json value = within(id, [&] { return Column(document, definition, column).read(row); });
         return value.hash() == definition["noData"].hash() ? Json() : value;
       });
     }

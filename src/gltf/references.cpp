@@ -110,7 +110,7 @@ class Visitor {
 
   void leaf(Kind target, Ref<Json> value) const {
     if (target != Kind::root) {
-      Id index = value.id();
+      std::remove_reference_t<Ref<Id>> index = value.id();
       id(target, index);
       if constexpr (kRewrites) value = index;
     } else if (auto pointer = parse_pointer(value.string())) {

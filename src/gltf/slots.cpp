@@ -20,7 +20,7 @@ double shortest(float value) {
 }  // namespace
 
 const Json& owner_of(const Json& material, const Slot& slot) {
-  if (slot.owner.empty()) return material;
+  if (slot.owner.empty()) return material;  // NOLINT(bugprone-return-const-ref-from-parameter)
   return slot.owner == kPbr ? material[kPbr] : extension(material, slot.owner);
 }
 

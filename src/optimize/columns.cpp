@@ -178,7 +178,8 @@ Id TableWriter::finish(std::string class_name) {
   Json& schema = metadata.edit("schema");
   if (!schema.has("id")) schema.edit("id") = "muster";
   while (schema["classes"].has(class_name)) class_name += '_';
-  schema.edit("classes").edit(class_name) = Json::object({{"properties", std::move(definitions_)}});
+  schema.edit("classes").edit(class_name) =
+      Json::object({{"description", "muster object table, format 1"}, {"properties", std::move(definitions_)}});
   return append(
       metadata.edit("propertyTables").edit_items(),
       Json::object(

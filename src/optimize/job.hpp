@@ -143,7 +143,7 @@ struct Job {
   }
   /// The same for parts that could be one draw, if their textures and factors were one material.
   Hash merge_class(Id part) const { return mix(merge_class_but_sides(part), surface(part).two_sided); }
-  Hash merge_class_but_sides(Id part) const;
+  Hash merge_class_but_sides(Id id) const;
   /// Cuts parts into cells, where culling pays for the draws.
   std::vector<Ids> cells(const Ids& members) const;
 };

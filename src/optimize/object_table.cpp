@@ -28,7 +28,7 @@ class TableBuilder {
     objects_ = nodes_.size();
     if (objects_ > kMostRows)
       throw Error("there are more than 16,777,216 objects", "split the model, or pass --no-ids");
-    for (size_t row = 0; row < nodes_.size(); ++row) add_row(job.survey.nodes[nodes_[row]].parent);
+    for (size_t done = 0; done < nodes_.size();) add_row(job.survey.nodes[nodes_[done++]].parent);  // it grows
   }
 
   Id row_of(Id node) const { return row_of_[node]; }

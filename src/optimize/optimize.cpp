@@ -88,6 +88,9 @@ Report optimize(const Path& input, const Path& output, const Options& options) {
   optimizer::check_options(options);
   if (output.empty() && !options.dry_run) throw Error("no output was named", "add -o OUT, or --dry-run");
   const bool is_tree = tiles::is_tree(input);
+  if (is_tree && (extension_of(output) == ".glb" || extension_of(output) == ".json")) {
+    throw Error("the output of a tileset or folder is a folder").in_file(output.string());
+  }
   if (!is_tree && options.shard_count > 1) fail("--shard needs a tileset or a folder");
   Report report;
   with_threads(options.threads, [&] {

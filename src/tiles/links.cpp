@@ -4,6 +4,7 @@
 
 #include "base/grouping.hpp"
 #include "base/json_reader.hpp"
+#include "base/parallel.hpp"
 #include "gltf/uri.hpp"
 
 namespace muster::tiles {
@@ -94,25 +95,31 @@ std::string Folder::follow(const std::string& from, std::string_view uri) const 
 std::vector<std::string> Folder::expand(const std::string& from, std::string_view uri) const {
   const std::string pattern = inside_folder(from, gltf::percent_decoded(without_query(uri)), uri);
   const size_t slash = pattern.rfind('/', pattern.find('{'));
-  std::vector<std::string> files = list(slash == std::string::npos ? "" : pattern.substr(0, slash));
+  std::vector<std::string> files = list(slash == std::string::npos ? "" : pattern.substr(0, slash + 1));
   std::erase_if(files, [&](const std::string& file) { return !matches_template(pattern, file); });
   return files;
 }
 
 std::vector<std::string> Folder::list(const std::string& under, const Path& skip) const {
+  std::error_code unused;
+  if (!fs::is_directory(path_ / under, unused) || (!under.empty() && fs::equivalent(path_ / under, skip, unused))) return {};
+  std::vector<FolderEntry> entries = read_folder(path_ / under);
+  std::erase_if(entries, [](const FolderEntry& entry) { return entry.name.starts_with('.'); });
+  // With its slash, a folder sorts where its files do.
+  for (FolderEntry& entry : entries) entry.name += entry.is_folder ? "/" : "";
+  std::ranges::sort(entries, {}, &FolderEntry::name);
+  const Ids folders = ids_where(all_ids(entries.size()), [&](Id i) { return entries[i].is_folder; });
+  std::vector<std::vector<std::string>> nested(folders.size());
+  parallel_for(folders.size(), 1, [&](size_t i) { nested[i] = list(under + entries[folders[i]].name, skip); });
   std::vector<std::string> files;
-  for (std::vector<std::string> pending = {under.empty() ? "" : under + "/"}; !pending.empty();) {
-    const std::string prefix = std::move(pending.back());
-    pending.pop_back();
-    std::error_code unused;
-    if (!fs::is_directory(path_ / prefix, unused) || (!prefix.empty() && fs::equivalent(path_ / prefix, skip, unused)))
-      continue;
-    for (const FolderEntry& entry : read_folder(path_ / prefix)) {
-      if (entry.name.starts_with('.')) continue;
-      (entry.is_folder ? pending : files).push_back(prefix + entry.name + (entry.is_folder ? "/" : ""));
+  auto next = nested.begin();
+  for (const FolderEntry& entry : entries) {
+    if (entry.is_folder) {
+      extend(files, std::move(*next++));
+    } else {
+      files.push_back(under + entry.name);
     }
   }
-  std::ranges::sort(files);
   return files;
 }
 

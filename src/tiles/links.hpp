@@ -34,7 +34,7 @@ class Folder {
   std::string follow(const std::string& from, std::string_view uri) const;
   /// The files that an implicit tileset's URI template matches.
   std::vector<std::string> expand(const std::string& from, std::string_view uri) const;
-  /// All files under `under`, sorted; hidden folders and `skip` are left out.
+  /// All files under `under`, which is empty or ends in a slash, sorted; hidden folders and `skip` are left out.
   std::vector<std::string> list(const std::string& under, const Path& skip = {}) const;
 
  private:

@@ -6,7 +6,7 @@
 namespace muster::check {
 
 /// Compares every scene and clip of two documents. Pictures, if asked for, are named after `picture_stem`.
-Verdict compare(const Subject& before, const Subject& after, const VerifyOptions& options,
+Verdict compare(const Subject& first_subject, const Subject& second_subject, const VerifyOptions& options,
                 const std::string& picture_stem);
 
 void add_difference(Verdict& verdict, std::string kind, std::string object, std::string detail);

@@ -110,7 +110,7 @@ std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Pi
       return Mismatch{"sides", "lost its back, which could be seen: it is not a closed, outward-facing, opaque shell"};
     }
   }
-  if (std::string detail = compare_settings(a, b); !detail.empty()) return Mismatch{"material", detail};
+  if (const std::string detail = compare_settings(a, b); !detail.empty()) return Mismatch{"material", detail};
   const double thickness = a.thickness * largest(axis_scales(sides_.before.rest.worlds[before.node]));
   const double new_thickness = b.thickness * largest(axis_scales(sides_.after.rest.worlds[after.node]));
   if (std::abs(thickness - new_thickness) > 0.002 * thickness) {
@@ -121,7 +121,7 @@ std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Pi
       return piece.source->point(piece.source->corners(piece.run->first), {1, 0, 0});
     };
     Drift unused;
-    if (std::string detail = compare_samples(a, point(before), b, point(after), unused); !detail.empty())
+    if (const std::string detail = compare_samples(a, point(before), b, point(after), unused); !detail.empty())
       return Mismatch{"material", detail};
   }
   if (!sides_.options.picking) return std::nullopt;

@@ -20,7 +20,7 @@ struct Facet {
   Facet turned(size_t turn) const;
 };
 
-void add_facets(const Model& model, Id piece, std::vector<Facet>& facets);
+void add_facets(const Model& model, Id id, std::vector<Facet>& facets);
 
 /// What the threads and passes of one comparison share.
 struct Sides {

@@ -28,7 +28,7 @@ struct Source {
   Stream normals;
   Stream tangents;
   Stream colours;
-  std::array<Stream, kUvSets> uvs;
+  std::array<Stream, kUvSets> uvs{};
   std::vector<std::pair<Stream, Stream>> influences;  ///< joints and weights
   std::vector<Stream> morphs;
   std::vector<IdSet> id_sets;
@@ -89,8 +89,8 @@ class Model {
   double widest_slack = 0;
 
  private:
-  void add_pieces(Id node, const Source& source);
-  Json node_name(Id node) const;
+  void add_pieces(Id id, const Source& source);
+  Json node_name(Id id) const;
   Json row_of(const IdSet& set, Id id) const;
   template <class Visit>
   void for_each_id(const Piece& piece, const Visit& visit) const;

@@ -69,7 +69,7 @@ Verdict compare_files(const File& before, const File& after, tiles::Role role, c
   for (size_t i = 0; i < std::min(firsts.size(), seconds.size()); ++i) {
     const Tile& a = firsts[i];
     const Tile& b = seconds[i];
-    if (std::string detail = in_file(after.name, [&] { return compare_tables(a, b); }); !detail.empty())
+    if (const std::string detail = in_file(after.name, [&] { return compare_tables(a, b); }); !detail.empty())
       add_difference(verdict, "tile", {}, detail);
     const bool is_tile = a.container != Container::bare || role != tiles::Role::model;
     if (is_tile && !tiles::why_untouchable(a).empty()) {

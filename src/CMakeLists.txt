@@ -21,5 +21,9 @@ muster_module(tiles USES gltf LIBRARIES libdeflate::libdeflate_shared simdjson::
 muster_module(verify USES tiles)
 muster_module(optimize USES scene verify)
 muster_module(audit USES optimize LIBRARIES simdjson::simdjson)
+muster_module(crowd USES base LIBRARIES hwy::hwy)
+muster_module(bake USES optimize crowd LIBRARIES meshoptimizer::meshoptimizer)
 
+add_library(muster::bake ALIAS muster_bake)
+add_library(muster::crowd ALIAS muster_crowd)
 add_library(muster::optimize ALIAS muster_optimize)

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(muster-tests ${sources})
-target_link_libraries(muster-tests PRIVATE muster_audit muster_samples GTest::gtest_main)
+target_link_libraries(muster-tests PRIVATE muster_audit muster_bake muster_battle hwy::hwy GTest::gtest_main)
 target_compile_definitions(muster-tests PRIVATE MUSTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 MUSTER_TEST_OUTPUT_DIR="${PROJECT_BINARY_DIR}/test-output")
 # Test bodies run once, and optimizing them takes longer than it saves.

@@ -17,8 +17,10 @@ size_t columns_of(std::string_view words) {
 
 }  // namespace
 
-void print(std::string_view line) { std::fwrite(line.data(), 1, line.size(), stdout);
- std::fputc('\n', stdout); }
+void print(std::string_view line) {
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fputc('\n', stdout);
+}
 
 void print_json(const Json& document) { print(document.dump()); }
 

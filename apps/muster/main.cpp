@@ -5,6 +5,8 @@
 #include <map>
 
 #include "audit_command.hpp"
+#include "bake_command.hpp"
+#include "battle_command.hpp"
 #include "optimize/report_sum.hpp"
 #include "optimize_command.hpp"
 #include "verify_command.hpp"
@@ -134,6 +136,54 @@ CLI::App& add_verify(CLI::App& app, Common& common, VerifyCommand& verify) {
   return command;
 }
 
+CLI::App& add_bake(CLI::App& app, Common& common, BakeCommand& bake) {
+  CLI::App& command =
+      add_command(app, common, "bake", "Turn an animated character into frames and detail levels that can be instanced",
+                  "  muster bake knight.glb -o knight.baked.glb --clips walk,attack,die\n"
+                  "  muster bake knight.glb -o statue.glb --pose attack@0.4");
+  command.add_option("IN", bake.input, "A .glb or .gltf")->required()->type_name("");
+  command.add_option("-o,--output", bake.output, "A .glb or .gltf")->required()->type_name("OUT");
+  CLI::Option* pose =
+      command.add_option("--pose", bake.pose, "Write a static model in this pose instead")->type_name("CLIP@SECONDS");
+  command.add_option("--clips", bake.options.clips, "Names or indices, with commas (default: all)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST")
+      ->excludes(pose);
+  command.add_option("--fps", bake.options.fps, "Frames a second (default: 30, or fewer to fit)")
+      ->check(CLI::PositiveNumber)
+      ->type_name("")
+      ->excludes(pose);
+  command.add_option("--max-memory", bake.max_mebibytes, "Refuse frames that take more (default: 256)")
+      ->type_name("MIB");
+  add_root(command, bake.options.root);
+  return command;
+}
+
+CLI::App& add_battle(CLI::App& app, Common& common, battle::BattleCommand& battle) {
+  CLI::App& command = add_command(app, common, "battle", "Run two armies on the crowd library, and time each stage",
+                                  "  muster battle --no-draw\n"
+                                  "  muster battle --no-draw --scenario field --units 638734 --json");
+  command.add_flag_callback(
+      "--no-draw", [&battle] { battle.draws = false; }, "Simulate and build draw lists, with no graphics");
+  command
+      .add_option_function<std::string>(
+          "--scenario",
+          [&battle](const std::string& name) {
+            battle.scenario = name == "field" ? battle::Scenario::field : battle::Scenario::armies;
+          },
+          "(default: armies)")
+      ->check(CLI::IsMember({"armies", "field"}))
+      ->type_name("");
+  command.add_option("--units", battle.units, "(default: 100000)")->type_name("N");
+  command.add_option("--capacity", battle.capacity, "Of the pool (default: the units)")->type_name("N");
+  command.add_option("--frames", battle.frames, "(default: 300)")->type_name("N");
+  command.add_option("--seed", battle.seed, "(default: 1)")->type_name("N");
+  command.add_option("--model", battle.model, "A character, baked or not, for both armies")->type_name("FILE");
+  command.add_option("--path", "Where draw lists are built")->check(CLI::IsMember({"cpu"}))->type_name("");
+  return command;
+}
+
 ExitCode report_failure(const Common& common, const Error& error, ExitCode code) {
   print_message(error.what());
   if (common.json) print_json(Json::object({{"error", optimizer::to_json(error)}}));
@@ -149,10 +199,14 @@ ExitCode run(int count, char** arguments) {
   OptimizeCommand optimize;
   AuditCommand audit;
   VerifyCommand verify;
+  BakeCommand bake;
+  battle::BattleCommand battle;
   std::function<ExitCode()> chosen;
   add_optimize(app, common, optimize).callback([&] { chosen = [&] { return optimize.run(common); }; });
   add_audit(app, common, audit).callback([&] { chosen = [&] { return audit.run(common); }; });
   add_verify(app, common, verify).callback([&] { chosen = [&] { return verify.run(common); }; });
+  add_bake(app, common, bake).callback([&] { chosen = [&] { return bake.run(common); }; });
+  add_battle(app, common, battle).callback([&] { chosen = [&] { return battle.run(common); }; });
   try {
     app.parse(count, arguments);
     return chosen();

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "samples/scenes.hpp"
+#include "samples/soldier.hpp"
 
 namespace muster::samples {
 namespace {
@@ -29,6 +30,8 @@ int run(const std::vector<std::string>& arguments) {
   };
   const std::map<std::string, std::function<void()>> kinds = {
       {"town", [&] { save(town(seed, {count, count * 2 / 3, 128, 2 * count})); }},
+      {"soldier", [&] { save(soldier({0.6, 0.05, 0.04, 1}, count > 1)); }},
+      {"odd-rig", [&] { save(odd_rig()); }},
       {"works", [&] { save(works(seed, count)); }},
       {"library", [&] { write_library(output, seed, count); }},
       {"tiles", tileset(TileKind::glb, {100, 8, 64, 0, false})},

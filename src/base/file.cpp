@@ -147,6 +147,18 @@ std::string extension_of(std::string_view path) {
   return extension;
 }
 
+bool is_same_file(const Path& a, const Path& b) {
+  std::error_code missing;
+  return std::filesystem::equivalent(a, b, missing);
+}
+
+void refuse_overwriting(const Path& output, const Path& input) {
+  if (is_same_file(output, input)) {
+    throw Error("this is part of the input, which muster never overwrites", "choose another output")
+        .in_file(output.string());
+  }
+}
+
 bool is_terminal(int descriptor) { return ::isatty(descriptor) == 1; }
 
 }  // namespace muster

@@ -58,6 +58,10 @@ std::string extension_of(std::string_view path);
 inline std::string extension_of(const std::string& path) { return extension_of(std::string_view(path)); }
 inline std::string extension_of(const Path& path) { return extension_of(path.string()); }
 
+bool is_same_file(const Path& a, const Path& b);
+/// Throws if `output` is the file `input`.
+void refuse_overwriting(const Path& output, const Path& input);
+
 bool is_terminal(int descriptor);
 
 }  // namespace muster

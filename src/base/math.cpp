@@ -16,6 +16,12 @@ dmat4 translation(const dvec3& offset) {
   return matrix;
 }
 
+dmat3 normal_matrix(const dmat4& matrix) {
+  const dmat3 m = dmat3(matrix) / glm::max(largest(axis_scales(matrix)), 1e-300);
+  const dmat3 cofactors(glm::cross(m[1], m[2]), glm::cross(m[2], m[0]), glm::cross(m[0], m[1]));
+  return glm::dot(m[0], cofactors[0]) < 0 ? -cofactors : cofactors;
+}
+
 Box transformed(const Box& box, const dmat4& matrix) {
   if (box.empty()) return box;
   const dvec3 centre = transform_point(matrix, box.centre());

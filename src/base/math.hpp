@@ -81,6 +81,9 @@ auto smallest(const Vector& vector) {
 
 dmat4 translation(const dvec3& offset);
 
+/// Turns normals, and leaves them of no set length. It exists for a flattening matrix too.
+dmat3 normal_matrix(const dmat4& matrix);
+
 /// The box around a transformed box.
 Box transformed(const Box& box, const dmat4& matrix);
 

@@ -13,18 +13,6 @@ namespace {
 
 using optimizer::Content;
 
-bool is_same_file(const Path& a, const Path& b) {
-  std::error_code missing;
-  return std::filesystem::equivalent(a, b, missing);
-}
-
-void refuse_overwriting(const Path& output, const Path& input) {
-  if (is_same_file(output, input)) {
-    throw Error("this is part of the input, which muster never overwrites", "choose another output")
-        .in_file(output.string());
-  }
-}
-
 void check_output_name(const Path& input, const Path& output, const Bytes& bytes) {
   const std::string extension = extension_of(output);
   const bool is_model = extension == ".glb" || extension == ".gltf";

@@ -102,7 +102,8 @@ std::vector<std::string> Folder::expand(const std::string& from, std::string_vie
 
 std::vector<std::string> Folder::list(const std::string& under, const Path& skip) const {
   std::error_code unused;
-  if (!fs::is_directory(path_ / under, unused) || (!under.empty() && fs::equivalent(path_ / under, skip, unused))) return {};
+  if (!fs::is_directory(path_ / under, unused) || (!under.empty() && fs::equivalent(path_ / under, skip, unused)))
+    return {};
   std::vector<FolderEntry> entries = read_folder(path_ / under);
   std::erase_if(entries, [](const FolderEntry& entry) { return entry.name.starts_with('.'); });
   // With its slash, a folder sorts where its files do.

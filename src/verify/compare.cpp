@@ -28,7 +28,7 @@ Hash other_channels(const Document& document, const Json& clip) {
   Hash sum = 0;
   for (const Json& channel : clip["channels"].items()) {
     const auto target = gltf::channel_target(channel);
-    if (poses_a_node(channel)) continue;
+    if (gltf::poses_a_node(channel)) continue;
     const Json& sampler = clip["samplers"].at(channel["sampler"].id());
     sum += hash_of(target ? target->tail : "", document.stream(sampler["input"].id()).hash(),
                    document.stream(sampler["output"].id()).hash());
@@ -91,8 +91,8 @@ void compare_poses(const Sides& sides, Matching& matching, Verdict& verdict) {
     for (const Witness& witness : matching.witnesses) {
       const Piece& a = sides.before.pieces[witness.before_piece];
       const Piece& b = sides.after.pieces[witness.after_piece];
-      const double apart = glm::distance(sides.before.place(a, witness.before_vertex, first, matrix),
-                                         sides.after.place(b, witness.after_vertex, second, matrix));
+      const double apart =
+          glm::distance(place(a, witness.before_vertex, first, matrix), place(b, witness.after_vertex, second, matrix));
       if (!(apart > 2 * tolerance_between(a, b)) || findings[i].has(witness.before_piece, "pose")) continue;
       findings[i].add(witness.before_piece, "pose", sides.before.name(a),
                       text("in {} at {:.3g} s, a vertex is {:.3g} away", clip_name(document, clip), time, apart));

@@ -39,12 +39,6 @@ std::string compare_properties(const Json& before, const Json& after) {
   return {};
 }
 
-/// By cofactors, which exist for a flattening matrix too.
-mat3 normal_matrix(const dmat4& matrix) {
-  const dmat3 m = dmat3(matrix) / std::max(largest(axis_scales(matrix)), 1e-300);
-  return dmat3(glm::cross(m[1], m[2]), glm::cross(m[2], m[0]), glm::cross(m[0], m[1])) * (mirrors(matrix) ? -1.0 : 1.0);
-}
-
 bool points_same_way(const vec3& a, const vec3& b) {
   const float dot = glm::dot(a, b);
   return !(dot < 0) && !(dot * dot < kLeastCosine * kLeastCosine * glm::dot(a, a) * glm::dot(b, b));
@@ -74,7 +68,7 @@ void add_facets(const Model& model, Id id, std::vector<Facet>& facets) {
     facet.vertices = source.corners(i);
     if (is_mirrored) std::swap(facet.vertices[1], facet.vertices[2]);
     for (size_t k = 0; k < 3; ++k) {
-      facet.points[k] = piece.deforms ? model.place(piece, facet.vertices[k], model.rest, matrix)
+      facet.points[k] = piece.deforms ? place(piece, facet.vertices[k], model.rest, matrix)
                                       : transform_point(piece.world, source.positions.get<3>(facet.vertices[k]));
     }
   }
@@ -94,7 +88,7 @@ FacetJudge::Pair& FacetJudge::pair_of(const Facet& before, const Facet& after) {
   const Piece& a = sides_.before.pieces[before.piece];
   const Piece& b = sides_.after.pieces[after.piece];
   return pairs_.emplace_back(before.piece, compare_pieces(a, b),
-                             std::array{normal_matrix(a.world), normal_matrix(b.world)},
+                             std::array<mat3, 2>{normal_matrix(a.world), normal_matrix(b.world)},
                              !a.run->is_flat || !b.run->is_flat);
 }
 
@@ -141,14 +135,14 @@ std::optional<Mismatch> FacetJudge::compare_directions(const Facet& before, cons
   }
   const auto posed = [](const Model& model, const Piece& piece, Id vertex) {
     dmat4 matrix = piece.world;
-    if (piece.deforms) model.place(piece, vertex, model.rest, matrix);
+    if (piece.deforms) place(piece, vertex, model.rest, matrix);
     return matrix;
   };
   const auto normal = [&](const Model& model, const Piece& piece, const Facet& facet, size_t k, const mat3& matrix) {
     if (!piece.source->normals)
       return vec3(glm::normalize(glm::cross(facet.points[1] - facet.points[0], facet.points[2] - facet.points[0])));
     const vec3 own = piece.source->normals.get<3>(facet.vertices[k]);
-    return piece.deforms ? normal_matrix(posed(model, piece, facet.vertices[k])) * own : matrix * own;
+    return piece.deforms ? mat3(normal_matrix(posed(model, piece, facet.vertices[k]))) * own : matrix * own;
   };
   const auto tangent = [&](const Model& model, const Piece& piece, Id vertex) {
     const vec4 own = piece.source->tangents.get<4>(vertex);

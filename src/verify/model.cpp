@@ -36,11 +36,7 @@ Source read_source(const Document& document, const gltf::Primitive& primitive, c
   for (size_t set = 0; shader.uv_sets >> set != 0; ++set) {
     if ((shader.uv_sets >> set & 1U) != 0) source.uvs[set] = stream(text("TEXCOORD_{}", set));
   }
-  for (size_t set = 0; stream("JOINTS_0") && stream(text("JOINTS_{}", set)) && stream(text("WEIGHTS_{}", set)); ++set) {
-    source.influences.emplace_back(stream(text("JOINTS_{}", set)), stream(text("WEIGHTS_{}", set)));
-  }
-  for (const gltf::Attributes& target : primitive.targets)
-    source.morphs.push_back(document.stream(gltf::find_attribute(target, "POSITION")));
+  source.deformer = gltf::Deformer(document, primitive);
   source.id_sets = read_id_sets(gltf::extension(primitive.rest, gltf::kMeshFeatures), "vertex", stream);
   if (stream("_BATCHID")) source.id_sets.push_back({kBatchId, stream("_BATCHID")});
 
@@ -185,7 +181,7 @@ void Model::add_pieces(Id id, const Source& source) {
   const std::vector<dmat4> instances =
       read_instances(document, gltf::extension(node.rest, gltf::kInstancing)["attributes"]);
   Piece piece{&source, nullptr, id};
-  piece.deforms = !source.morphs.empty() || (node.skin != kNone && !source.influences.empty());
+  piece.deforms = source.deformer.has_morphs() || source.deformer.has_skin(node);
   piece.moves = rig.moves(id) || piece.deforms;
   // Inherited visibility needs a climb, which only files with the extension pay for.
   const bool can_hide = std::ranges::count(document.root["extensionsUsed"].items(), Json(gltf::kVisibility)) > 0;
@@ -212,32 +208,10 @@ void Model::add_pieces(Id id, const Source& source) {
   }
 }
 
-dvec3 Model::place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) const {
-  const Source& source = *piece.source;
-  const gltf::Node& node = document.nodes[piece.node];
-  dvec3 position = source.positions.get<3>(vertex);
-  for (size_t i = 0; i < source.morphs.size(); ++i) {
-    const std::vector<float>& played = pose.weights[piece.node];
-    const Json& usual = node.rest.has("weights") ? node.rest["weights"] : document.meshes[node.mesh].rest["weights"];
-    if (source.morphs[i])
-      position += (i < played.size() ? played[i] : usual.at(i).number()) * dvec3(source.morphs[i].get<3>(vertex));
-  }
-  if (node.skin == kNone || source.influences.empty()) {
-    matrix = piece.instance == kNone ? pose.worlds[piece.node] : pose.worlds[piece.node] * piece.local;
-    return transform_point(matrix, position);
-  }
-  const std::vector<dmat4>& palette = pose.palettes[node.skin];
-  matrix = dmat4(0);
-  for (const auto& [joints, weights] : source.influences) {
-    const vec4 joint = joints.get<4>(vertex);
-    const vec4 weight = weights.get<4>(vertex);
-    for (int k = 0; k < 4; ++k) {
-      if (weight[k] > 0 && joint[k] >= 0 && joint[k] < static_cast<float>(palette.size()))
-        matrix += palette[static_cast<size_t>(joint[k])] * static_cast<double>(weight[k]);
-    }
-  }
-  if (matrix[3][3] > 0) matrix /= matrix[3][3];
-  return transform_point(matrix, position);
+dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) {
+  const gltf::Deformer& deformer = piece.source->deformer;
+  matrix = deformer.matrix(vertex, piece.node, piece.local, pose);
+  return transform_point(matrix, deformer.morphed(gltf::Deformer::kPosition, vertex, piece.node, pose));
 }
 
 template <class Visit>

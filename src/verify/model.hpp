@@ -5,11 +5,12 @@
 #include <deque>
 #include <string>
 
-#include "verify/pose.hpp"
+#include "gltf/pose.hpp"
 #include "verify/shading.hpp"
 
 namespace muster::check {
 
+using gltf::Pose;
 using Corners = std::array<Id, 3>;
 
 struct IdSet {
@@ -29,8 +30,7 @@ struct Source {
   Stream tangents;
   Stream colours;
   std::array<Stream, kUvSets> uvs{};
-  std::vector<std::pair<Stream, Stream>> influences;  ///< joints and weights
-  std::vector<Stream> morphs;
+  gltf::Deformer deformer;
   std::vector<IdSet> id_sets;
   int corner_count = 3;
   size_t count = 0;
@@ -62,6 +62,9 @@ struct Piece {
   double rounding = 0;  ///< and how far floats may have
 };
 
+/// Where a vertex is in a pose, and the matrix that took it there.
+dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix);
+
 /// A document, with what its container adds.
 struct Subject {
   const gltf::Document& document;
@@ -73,16 +76,13 @@ class Model {
  public:
   Model(const Subject& subject, Id scene);
 
-  /// Where a vertex is in a pose, and the matrix that took it there.
-  dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) const;
-
   /// What a click on the piece resolves to: the rows of its ids, then the name and extras of its node.
   Json properties(const Piece& piece) const;
   /// The "name" among them, as text.
   std::string name(const Piece& piece) const;
 
   const gltf::Document& document;
-  Rig rig;
+  gltf::Rig rig;
   Pose rest;
   Ids nodes;
   std::vector<Piece> pieces;  ///< in the order of their nodes

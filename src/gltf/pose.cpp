@@ -1,4 +1,4 @@
-#include "verify/pose.hpp"
+#include "gltf/pose.hpp"
 
 #include <algorithm>
 #include <glm/gtc/quaternion.hpp>
@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "gltf/references.hpp"
 
-namespace muster::check {
+namespace muster::gltf {
 namespace {
 
 using Numbers = std::vector<float>;
@@ -17,7 +17,7 @@ float component(const Stream& stream, size_t index) {
 
 dquat to_quaternion(const Numbers& v) { return {v[3], v[0], v[1], v[2]}; }
 
-Numbers sample(const gltf::Document& document, const Json& sampler, double time, bool is_rotation) {
+Numbers sample(const Document& document, const Json& sampler, double time, bool is_rotation) {
   const Stream times = document.stream(sampler["input"].id());
   const Stream values = document.stream(sampler["output"].id());
   const std::string_view interpolation = sampler["interpolation"].string("LINEAR");
@@ -55,10 +55,10 @@ Numbers sample(const gltf::Document& document, const Json& sampler, double time,
   return result;
 }
 
-void play(const gltf::Document& document, const Json& clip, double time, Pose& pose) {
+void play(const Document& document, const Json& clip, double time, Pose& pose) {
   std::vector<std::optional<Trs>> moved(document.nodes.size());
   for (const Json& channel : clip["channels"].items()) {
-    const auto target = gltf::channel_target(channel);
+    const auto target = channel_target(channel);
     if (!target || !poses_a_node(channel)) continue;
     Numbers value = sample(document, clip["samplers"].at(channel["sampler"].id()), time, target->tail == "rotation");
     if (target->tail == "weights") {
@@ -67,7 +67,7 @@ void play(const gltf::Document& document, const Json& clip, double time, Pose& p
     }
     if (value.size() != (target->tail == "rotation" ? 4U : 3U))
       fail("a channel has the wrong number of values for its keys");
-    const gltf::Node& node = document.nodes[target->id];
+    const Node& node = document.nodes[target->id];
     const Trs* rest = std::get_if<Trs>(&node.transform);
     Trs trs = moved[target->id].value_or(rest != nullptr ? *rest : decompose(node.matrix(), 1).value_or(Trs()));
     if (target->tail == "rotation") {
@@ -83,13 +83,13 @@ void play(const gltf::Document& document, const Json& clip, double time, Pose& p
 }  // namespace
 
 bool poses_a_node(const Json& channel) {
-  const auto target = gltf::channel_target(channel);
-  return target && target->kind == gltf::Kind::node &&
+  const auto target = channel_target(channel);
+  return target && target->kind == Kind::node &&
          (target->tail == "translation" || target->tail == "rotation" || target->tail == "scale" ||
           target->tail == "weights");
 }
 
-Rig::Rig(const gltf::Document& document)
+Rig::Rig(const Document& document)
     : document_(document),
       parents_(document.nodes.size(), kNone),
       roots_(all_ids(parents_.size())),
@@ -99,7 +99,7 @@ Rig::Rig(const gltf::Document& document)
   }
   for (const Json& clip : document.animations) {
     for (const Json& channel : clip["channels"].items()) {
-      if (const auto target = gltf::channel_target(channel); target && poses_a_node(channel)) moves_[target->id] = true;
+      if (const auto target = channel_target(channel); target && poses_a_node(channel)) moves_[target->id] = true;
     }
   }
   order_ = ids_where(roots_, [&](Id node) { return parents_[node] == kNone; });
@@ -112,11 +112,59 @@ Rig::Rig(const gltf::Document& document)
   }
 }
 
+Deformer::Deformer(const Document& document, const Primitive& primitive) : document_(&document) {
+  const auto spatial = [&](const Attributes& attributes) {
+    return std::array{document.stream(find_attribute(attributes, "POSITION")),
+                      document.stream(find_attribute(attributes, "NORMAL")),
+                      document.stream(find_attribute(attributes, "TANGENT"))};
+  };
+  base_ = spatial(primitive.attributes);
+  morphs_.reserve(primitive.targets.size());
+  for (const Attributes& target : primitive.targets) morphs_.push_back(spatial(target));
+  for (size_t set = 0; document.stream(primitive, "JOINTS_0"); ++set) {
+    const Stream joints = document.stream(primitive, text("JOINTS_{}", set));
+    const Stream weights = document.stream(primitive, text("WEIGHTS_{}", set));
+    if (!joints || !weights) break;
+    influences_.emplace_back(joints, weights);
+  }
+}
+
+dvec3 Deformer::morphed(Attribute attribute, Id vertex, Id node, const Pose& pose) const {
+  dvec3 value = base_[attribute].get<3>(vertex);
+  if (morphs_.empty()) return value;
+  const Node& owner = document_->nodes[node];
+  const std::vector<float>& played = pose.weights[node];
+  const Json& usual = owner.rest.has("weights") ? owner.rest["weights"] : document_->meshes[owner.mesh].rest["weights"];
+  for (size_t i = 0; i < morphs_.size(); ++i) {
+    const double weight = i < played.size() ? played[i] : usual.at(i).number();
+    if (weight != 0 && morphs_[i][attribute]) value += weight * dvec3(morphs_[i][attribute].get<3>(vertex));
+  }
+  return value;
+}
+
+dmat4 Deformer::matrix(Id vertex, Id node, const dmat4& instance, const Pose& pose) const {
+  const Node& owner = document_->nodes[node];
+  if (!has_skin(owner)) return pose.worlds[node] * instance;
+  const std::vector<dmat4>& palette = pose.palettes[owner.skin];
+  dmat4 sum(0);
+  for (const auto& [joints, weights] : influences_) {
+    const vec4 joint = joints.get<4>(vertex);
+    const vec4 weight = weights.get<4>(vertex);
+    for (int k = 0; k < 4; ++k) {
+      if (weight[k] > 0 && joint[k] >= 0 && joint[k] < static_cast<float>(palette.size())) {
+        sum += palette[static_cast<size_t>(joint[k])] * static_cast<double>(weight[k]);
+      }
+    }
+  }
+  // Viewers give a vertex without weights to the first joint.
+  return sum[3][3] > 0 ? sum / sum[3][3] : palette.empty() ? dmat4(1) : palette.front();
+}
+
 Pose Rig::pose(Id clip, double time) const {
   Pose pose;
   pose.weights.resize(parents_.size());
   pose.worlds.reserve(parents_.size());
-  for (const gltf::Node& node : document_.nodes) pose.worlds.push_back(node.matrix());
+  for (const Node& node : document_.nodes) pose.worlds.push_back(node.matrix());
   if (clip != kNone) within("animations", clip, [&] { play(document_, document_.animations[clip], time, pose); });
   for (const Id node : order_) {
     if (parents_[node] != kNone) pose.worlds[node] = pose.worlds[parents_[node]] * pose.worlds[node];
@@ -146,4 +194,4 @@ std::vector<float> Rig::key_times(Id clip) const {
   return times;
 }
 
-}  // namespace muster::check
+}  // namespace muster::gltf

@@ -98,12 +98,33 @@ def time_tilesets() -> None:
             print_row([f"{count:,}", tool, *timing.cells(), f"{1000 * timing.seconds / count:.2f}"])
 
 
+def time_crowds() -> None:
+    def battle(units: int, capacity: int) -> None:
+        options = ["--scenario", "field", "--units", str(units), "--capacity", str(capacity), "--frames", "90"]
+        result = json.loads(subprocess.check_output([MUSTER, "battle", "--no-draw", *options, "--json"]))
+        times = [f"{result['ms'][stage]:.3f}" for stage in ("simulate", "lists", "plainCopy")]
+        print_row([f"{units:,}", f"{capacity:,}", f"{result['instances']:,}", *times])
+
+    print_header(["Units", "Pool", "Instances", "Simulate ms", "Lists ms", "Plain copy ms"], 0)
+    for units, capacity in [(1000, 1000), (1000, 1_000_000), *((n, n) for n in (64_000, 6_400_000, 638_734))]:
+        battle(units, capacity)
+    print()
+    if yardstick := os.environ.get("PRIVATE_LISTS"):
+        print("Private lists:", subprocess.check_output([yardstick, "638734"], text=True).strip())
+    print(
+        "InstancedMesh2:",
+        subprocess.check_output(["node", PROJECT / "bench/instanced_mesh.mjs", "638734"], text=True).strip(),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus if there is one)"
     )
-    parser.add_argument("--only", choices=["models", "audit", "tiles"], default="models", help="(default: models)")
+    parser.add_argument(
+        "--only", choices=["models", "audit", "tiles", "crowds"], default="models", help="(default: models)"
+    )
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     gltfpack = os.environ.get("GLTFPACK")
@@ -114,8 +135,10 @@ def main() -> None:
         compare_optimizers([model.resolve() for model in options.models] or default_models())
     elif options.only == "audit":
         time_audit_and_verify()
-    else:
+    elif options.only == "tiles":
         time_tilesets()
+    else:
+        time_crowds()
 
 
 if __name__ == "__main__":

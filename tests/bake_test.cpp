@@ -28,13 +28,13 @@ std::vector<vec3> frame_of(const BakedPart& part, size_t frame) {
 }
 
 TEST(Bake, GivesOneDrawWithNoSkinAndLoadsAgain) {
-  const Path path = baked(soldier(), "soldier");
+  const Path path = baked(soldier(), "soldier", {.fps = 30});
   const gltf::Document document = gltf::read(path);
   EXPECT_TRUE(document.skins.empty());
   EXPECT_EQ(document.materials.size(), 1);
   EXPECT_EQ(document.animations.size(), 3);
 
-  const Character made = Baker(soldier().span()).take();
+  const Character made = Baker(soldier().span(), {.fps = 30}).take();
   const Character character = loaded(path);
   ASSERT_EQ(character.parts.size(), 1);
   EXPECT_EQ(character.frames, 31 + 25 + 31);
@@ -57,7 +57,7 @@ TEST(Bake, ThePlacementStaysOnTheRootAndOutOfTheFrames) {
   const Path path = baked(samples::odd_rig().glb(), "odd", {.clips = {"0"}});
   const gltf::Document document = gltf::read(path);
   const dmat4 root = document.nodes[document.scenes[0]["nodes"].at(0).id()].matrix();
- EXPECT_LT(glm::length((root - at({40, 2, -7}, 2).matrix()) * dvec4(1)), 1e-12);
+  EXPECT_LT(glm::length((root - at({40, 2, -7}, 2).matrix()) * dvec4(1)), 1e-12);
   EXPECT_LT(loaded(path).type().radius, 5);
 }
 
@@ -110,6 +110,13 @@ TEST(Bake, BoundsAndErrorsHoldInEveryFrame) {
       EXPECT_LE(distance_to_level(positions[i], positions, part.indices[2]), character.levels[2].error + 0.06F);
     }
   }
+}
+
+TEST(Bake, FastClipsGetMoreFrames) {
+  const Character character = Baker(soldier().span()).take();
+  EXPECT_EQ(character.clips[0].frames, 61) << "its keys fall between frames at 30 fps";
+  EXPECT_GT(character.clips[1].frames, 60);
+  EXPECT_LT(character.clips[2].frames / character.clips[2].seconds, character.clips[1].frames / character.clips[1].seconds);
 }
 
 TEST(Bake, StepByStepGivesTheSameCharacter) {

@@ -44,7 +44,7 @@ War::War(Scenario scenario, size_t units, size_t capacity, uint32_t seed)
     unit.look.playback = {static_cast<uint16_t>(random.whole(0, UINT16_MAX)), 0,
                           crowd::scale_code(static_cast<float>(random.between(0.92, 1.08)))};
     pool_.spawn(unit);
-    const double heading = scenario == Scenario::field ? random.between(0, kTurn) : army * kTurn / 2;
+    const double heading = scenario == Scenario::field ? random.between(0, kTurn) : army * std::numbers::pi;
     act(i, kWalk, {}, static_cast<float>(std::sin(heading)), static_cast<float>(std::cos(heading)), kWalkSpeed);
   }
 }

@@ -53,13 +53,12 @@ void print_deep(const Audit& audit, size_t top) {
   Rows repeats = {{"file", "such as", "copies", "break-even"}};
   Rows inside_out = {{"file", "object"}};
   Rows blending = {{"file", "material"}};
-  for (const FileAudit& file : audit.files) {
-    if (!file.deep) continue;
-    optimizer::add_report(total, {.reasons = file.deep->reasons});
-    for (const RepeatGroup& group : file.deep->repeats)
-      repeats.push_back({file.file, group.example, grouped(group.copies), grouped(group.break_even)});
-    for (const std::string& name : file.deep->inside_out) inside_out.push_back({file.file, name});
-    for (const std::string& name : file.deep->needless_blending) blending.push_back({file.file, name});
+  for (const auto& [file, deep] : most_open(audit)) {
+    optimizer::add_report(total, {.reasons = deep->reasons});
+    for (const RepeatGroup& group : deep->repeats)
+      repeats.push_back({*file, group.example, grouped(group.copies), grouped(group.break_even)});
+    for (const std::string& name : deep->inside_out) inside_out.push_back({*file, name});
+    for (const std::string& name : deep->needless_blending) blending.push_back({*file, name});
   }
   print_reasons("What optimize would leave", total.reasons);
   print_section("Repeats, and the copies from which instancing pays", repeats, "llrr", top, repeats.size() - 1);

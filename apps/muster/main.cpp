@@ -78,6 +78,24 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
           "Geometry compression (default: keep the input's)")
       ->check(CLI::IsMember(compressions))
       ->type_name("");
+  command
+      .add_option_function<double>(
+          "--quantize", [&optimize](double metres) { optimize.options.quantize = metres; },
+          "Store vertices in fewer bits, moving none by more than this (default: 0.001)")
+      ->expected(0, 1)
+      ->default_str("0.001")
+      ->type_name("[METRES]");
+  static const std::map<std::string, TextureFormat> formats = {
+      {"webp", TextureFormat::webp}, {"jpeg", TextureFormat::jpeg}, {"png", TextureFormat::png}};
+  command
+      .add_option_function<std::string>(
+          "--texture-format",
+          [&optimize](const std::string& name) { optimize.options.texture_format = formats.at(name); },
+          "Convert the images (default: keep their formats)")
+      ->check(CLI::IsMember(formats))
+      ->type_name("");
+  command.add_flag("--rigid-to-skin", optimize.options.rigid_to_skin,
+                   "Draw parts that move separately as one skin, a joint each");
   command.add_flag("--dry-run", optimize.options.dry_run, "Report what would be done, and write nothing");
   command.add_flag("--verify", optimize.options.verify,
                    "Compare the result with the input, and write nothing if it differs");
@@ -150,7 +168,7 @@ CLI::App& add_bake(CLI::App& app, Common& common, BakeCommand& bake) {
       ->allow_extra_args(false)
       ->type_name("LIST")
       ->excludes(pose);
-  command.add_option("--fps", bake.options.fps, "Frames a second (default: 30, or fewer to fit)")
+  command.add_option("--fps", bake.options.fps, "Frames a second (default: to suit each clip)")
       ->check(CLI::PositiveNumber)
       ->type_name("")
       ->excludes(pose);

@@ -34,7 +34,10 @@ void print_report(const Report& report, double milliseconds) {
   for (const Copied& copied : report.copied)
     print(text("  {} copied byte for byte: {}.", counted(copied.files, "file"), copied.reason));
   print_reasons("Why these draws remain", report.reasons);
-  if (!report.new_requirements.empty() || !report.notes.empty()) print("\n" + bold("Notes"));
+  if (!report.new_requirements.empty() || !report.notes.empty() || report.rigid_to_skin_saves > 0)
+    print("\n" + bold("Notes"));
+  if (report.rigid_to_skin_saves > 0)
+    print(text("  --rigid-to-skin would save up to {}", counted(report.rigid_to_skin_saves, "draw")));
   for (const NewRequirement& need : report.new_requirements) {
     print(text("  viewers now need {}{}", need.extension,
                need.avoid_with.empty() ? "" : "; avoid that with " + need.avoid_with));

@@ -17,7 +17,8 @@ namespace muster {
 struct BakeOptions {
   /// Names or indices; empty takes every clip.
   std::vector<std::string> clips;
-  /// 0 takes 30, or the most from 8 up that stays within the limits.
+  /// 0 suits the rate to each clip: from its own, or 30, up to 120 where it turns fast, and down to 8 to fit the
+  /// limits.
   double fps = 0;
 
   struct Moment {

@@ -15,6 +15,8 @@ namespace muster {
 
 enum class Compression : uint8_t { keep, none, meshopt, draco };
 
+enum class TextureFormat : uint8_t { keep, webp, jpeg, png };
+
 /// docs/optimize.md explains each option.
 struct Options {
   bool ids = true;
@@ -37,6 +39,11 @@ struct Options {
   /// If set, shells with at most this share of border edges count as closed, even one that is most of its scene.
   std::optional<double> single_side_openness;
   Compression compression = Compression::keep;
+  /// If set, vertices are stored in fewer bits, and none moves farther than this many metres.
+  std::optional<double> quantize;
+  TextureFormat texture_format = TextureFormat::keep;
+  /// Parts that move separately become one skinned draw, with a joint for each.
+  bool rigid_to_skin = false;
 
   /// URIs may reach anywhere under this folder; by default, only under the model's own.
   std::filesystem::path root;

@@ -51,8 +51,9 @@ struct Report {
   uint64_t merged = 0;
   uint64_t instanced = 0;
   uint64_t left = 0;
-  uint64_t single_sided = 0;        ///< triangles that lost a back face that could not be seen
-  std::vector<DrawReason> reasons;  ///< costliest first
+  uint64_t single_sided = 0;         ///< triangles that lost a back face that could not be seen
+  uint64_t rigid_to_skin_saves = 0;  ///< the most draws that the option would save
+  std::vector<DrawReason> reasons;   ///< costliest first
   std::vector<NewRequirement> new_requirements;
   std::vector<std::string> notes;
   std::vector<PassTime> passes;  ///< summed over all threads for a tileset or folder

@@ -1,4 +1,4 @@
-// Building a whole document takes three times as long as the reading, so this counts straight from simdjson's tree.
+// A library has tens of thousands of tiny files, so this counts straight from simdjson's tree and builds no document.
 
 #include "audit/skim.hpp"
 

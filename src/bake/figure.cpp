@@ -113,27 +113,28 @@ void Figure::find_placement() {
   if (std::abs(own->rotation.x) + std::abs(own->rotation.z) < 1e-6) placement_.rotation = own->rotation;
 }
 
-std::vector<Vertex> Figure::pose(Id clip, double seconds) const {
+std::vector<Vertex> Figure::pose(Id clip, double seconds, size_t stride) const {
   gltf::Pose pose = rig_.pose(clip, seconds);
   const dmat4 unplace = glm::inverse(placement_.matrix());
   for (dmat4& world : pose.worlds) world = unplace * world;
   for (std::vector<dmat4>& palette : pose.palettes) {
     for (dmat4& joint : palette) joint = unplace * joint;
   }
-  std::vector<Vertex> posed(vertices_);
+  std::vector<Vertex> posed;
+  posed.reserve(vertices_ / stride + limbs_.size());
   for (const Limb& limb : limbs_) {
     const Id node = limb.draw->node;
     const bool has_skin = limb.deformer.has_skin(document_.nodes[node]);
     const Stream tangents = document_.stream(scene::primitive_of(document_, *limb.draw), "TANGENT");
     dmat4 matrix(1);
     dmat3 turn(1);
-    for (size_t i = 0; i < limb.topology.vertices.size(); ++i) {
+    for (size_t i = 0; i < limb.topology.vertices.size(); i += stride) {
       const Id vertex = limb.topology.vertices[i];
       if (has_skin || i == 0) {
         matrix = limb.deformer.matrix(vertex, node, limb.instance, pose);
         turn = normal_matrix(matrix);
       }
-      Vertex& out = posed[limb.first + i];
+      Vertex& out = posed.emplace_back();
       out.position = transform_point(matrix, limb.deformer.morphed(Deformer::kPosition, vertex, node, pose));
       if (!std::isfinite(out.position.x + out.position.y + out.position.z))
         fail("at {} s, a vertex is NaN or infinite", seconds);

@@ -28,7 +28,8 @@ class Figure {
   /// Where the file puts the character: the position of its root, and its heading. Poses are relative to this.
   const Trs& placement() const { return placement_; }
 
-  std::vector<Vertex> pose(Id clip, double seconds) const;
+  /// With a `stride`, only every so many vertices of each primitive are posed, and the others are left out.
+  std::vector<Vertex> pose(Id clip, double seconds, size_t stride = 1) const;
 
   /// A document with a static node for each primitive, in this pose, and nothing else to draw or play.
   gltf::Document still(const std::vector<Vertex>& posed) const;

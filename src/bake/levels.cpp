@@ -89,7 +89,7 @@ Ids simplify(const BakedPart& part, const Ids& key_frames, const std::vector<Str
       3 * std::max(static_cast<size_t>(share * static_cast<double>(finest.size()) / 3), kFewestTriangles);
   if (finest.size() <= target) return finest;
   const std::vector<uint8_t> locks = protect_seams(part, seams);
-  Ids level(finest.size());
+  Ids level = finest;
   // Small pieces go only where the target cannot be met with them.
   for (const bool is_rough : {false, true}) {
     const unsigned options = meshopt_SimplifyPermissive | (is_rough ? unsigned{meshopt_SimplifyPrune} : 0U);
@@ -98,7 +98,7 @@ Ids simplify(const BakedPart& part, const Ids& key_frames, const std::vector<Str
                                                   part.vertices, sizeof(crowd::Point), &attributes.front().x,
                                                   sizeof(float) * weights.size(), weights.data(), weights.size(),
                                                   locks.data(), target, is_rough ? 0.25F : 0.1F, options, nullptr));
-    if (!attempt.empty() || !is_rough) level = attempt.empty() ? finest : std::move(attempt);
+    if (!attempt.empty()) level = std::move(attempt);
     if (2 * level.size() <= 3 * target) break;
   }
   meshopt_optimizeVertexCache(level.data(), level.data(), level.size(), part.vertices);

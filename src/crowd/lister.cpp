@@ -18,7 +18,7 @@ constexpr float kNever = std::numeric_limits<float>::infinity();
 struct alignas(64) Cursor {
   std::atomic<size_t> count = 0;
 
-  size_t take(size_t room) { return count.fetch_add(room, std::memory_order_relaxed); }
+  size_t take(size_t room) { return room == 0 ? 0 : count.fetch_add(room, std::memory_order_relaxed); }
 };
 
 /// Room for every unit of a type. Instances fill it from the start and leaving ones from the end; no unit is both.
@@ -86,7 +86,10 @@ struct Lister::State {
 
 namespace {
 
-/// Lists blocks on one thread.
+/// The outputs that one visible unit goes to.
+enum Goes : uint8_t { kToList = 1, kToRefused = 2, kToRings = 4, kToBars = 8 };
+
+/// Lists blocks on one thread. A cursor is moved once for a block, since each move waits for every earlier store.
 class BlockLister {
  public:
   explicit BlockLister(Lister::State& state) : state_(state), pool_(state.pool) {}
@@ -96,81 +99,116 @@ class BlockLister {
     const Steady steady{type, state_.types[type].is_baked ? &state_.switches[type] : nullptr};
     sift(pool_, first, state_.view, state_.radii.data(), steady, state_.memories.data(), sifted_);
     for (size_t level = 0; level < kLevels; ++level) {
-      const size_t count = sifted_.steady_counts[level];
-      Region& region = state_.regions[type * kLevels + level];
-      if (count > 0)
-        std::memcpy(static_cast<void*>(region.begin + region.instances.take(count)), sifted_.steady[level].data(),
-                    count * sizeof(Instance));
+      if (sifted_.steady_counts[level] > 0)
+        count(type * kLevels + level).instances = static_cast<uint16_t>(sifted_.steady_counts[level]);
     }
-    size_t batched = 0;
-    for (size_t i = 0; i < sifted_.other_count; ++i) {
-      if (classify(sifted_.others[i])) sifted_.others[batched++] = sifted_.others[i];
+    for (size_t i = 0; i < sifted_.other_count; ++i) goes_[i] = classify(sifted_.others[i]);
+    take_room();
+    for (size_t level = 0; level < kLevels; ++level) {
+      const size_t size = sifted_.steady_counts[level];
+      Instance*& next = next_[type * kLevels + level].instances;
+      if (size > 0)
+        std::memcpy(static_cast<void*>(std::exchange(next, next + size)), sifted_.steady[level].data(),
+                    size * sizeof(Instance));
     }
-    for (; touched_count_ > 0; --touched_count_) {
-      const uint16_t list = touched_[touched_count_ - 1];
-      Region& region = state_.regions[list];
-      next_[list] = region.begin + region.instances.take(std::exchange(counts_[list], 0));
-    }
-    for (size_t i = 0; i < batched; ++i) place(sifted_.others[i]);
+    for (size_t i = 0; i < sifted_.other_count; ++i) place(sifted_.others[i], goes_[i]);
   }
 
  private:
-  void add_markers(uint32_t slot, const Type& type, float scale) {
-    const Point at{pool_.x[slot], pool_.y[slot], pool_.z[slot]};
-    if ((pool_.flags[slot] & kSelected) != 0)
-      state_.rings[state_.ring_cursor.take(1)] = {at, 1.4F * type.half_width * scale};
-    if ((pool_.flags[slot] & kShowsBar) != 0) {
-      state_.bars[state_.bar_cursor.take(1)] = {{at.x, at.y + type.height * scale, at.z},
-                                                static_cast<float>(pool_.health[slot]) / 255};
-    }
+  template <class T>
+  struct PerList {
+    T instances;
+    T leaving;
+  };
+
+  PerList<uint16_t>& count(size_t list) {
+    if (counts_[list].instances + counts_[list].leaving == 0) touched_[touched_count_++] = static_cast<uint16_t>(list);
+    return counts_[list];
   }
 
-  /// Chooses a visible unit's level and counts it, or refuses it and returns false.
-  bool classify(uint32_t slot) {
+  static size_t list_left(size_t list, Memory memory) { return memory.was_finer != 0 ? list - 1 : list + 1; }
+
+  /// Chooses a visible unit's level, and counts it in its outputs.
+  uint8_t classify(uint32_t slot) {
     const View& view = state_.view;
     const uint8_t type = pool_.types()[slot];
     const uint8_t flags = pool_.flags[slot];
     const float scale = scale_of(pool_.playback[slot].scale);
     const Point to{pool_.x[slot] - view.eye.x, pool_.y[slot] - view.eye.y, pool_.z[slot] - view.eye.z};
     const float squared = to.x * to.x + to.y * to.y + to.z * to.z;
-    if ((flags & (kSelected | kShowsBar)) != 0 && squared < view.marker_distance * view.marker_distance)
-      add_markers(slot, state_.types[type], scale);
-    Memory& memory = state_.memories[slot];
-    if ((flags & (kOwnSkeleton | kOwnMaterial)) != 0 || !state_.types[type].is_baked) {
-      const Refusal reason = (flags & kOwnSkeleton) != 0   ? Refusal::own_skeleton
-                             : (flags & kOwnMaterial) != 0 ? Refusal::own_material
-                                                           : Refusal::not_baked;
-      state_.refused[state_.refused_cursor.take(1)] = {slot, reason};
-      memory = {};
-      return false;
+    const bool is_near = squared < view.marker_distance * view.marker_distance;
+    const bool has_ring = is_near && (flags & kSelected) != 0;
+    const bool has_bar = is_near && (flags & kShowsBar) != 0;
+    const bool is_refused = (flags & (kOwnSkeleton | kOwnMaterial)) != 0 || !state_.types[type].is_baked;
+    ring_count_ += has_ring ? 1 : 0;
+    bar_count_ += has_bar ? 1 : 0;
+    refused_count_ += is_refused ? 1 : 0;
+    Memory memory{};
+    if (!is_refused) {
+      const Memory last = state_.memories[slot];
+      memory = remember(last, next_level(state_.switches[type], squared, scale * scale, last.level), view.cross_fades);
+      // The slot may have held a type with more levels.
+      if (memory.was_finer == 0 && memory.level + 1U >= state_.types[type].levels) memory.dissolve = 0;
+      const size_t list = type * kLevels + memory.level;
+      ++count(list).instances;
+      if (memory.dissolve > 0) ++count(list_left(list, memory)).leaving;
     }
-    memory =
-        remember(memory, next_level(state_.switches[type], squared, scale * scale, memory.level), view.cross_fades);
-    // The slot may have held a type with more levels.
-    if (memory.was_finer == 0 && memory.level + 1U >= state_.types[type].levels) memory.dissolve = 0;
-    const auto list = static_cast<uint16_t>(type * kLevels + memory.level);
-    if (counts_[list]++ == 0) touched_[touched_count_++] = list;
-    return true;
+    state_.memories[slot] = memory;
+    return static_cast<uint8_t>((is_refused ? kToRefused : kToList) | (has_ring ? kToRings : 0) |
+                                (has_bar ? kToBars : 0));
   }
 
-  void place(uint32_t slot) {
-    const Memory memory = state_.memories[slot];
-    const size_t list = pool_.types()[slot] * kLevels + memory.level;
+  void take_room() {
+    while (touched_count_ > 0) {
+      const uint16_t list = touched_[--touched_count_];
+      Region& region = state_.regions[list];
+      const auto [instances, leaving] = std::exchange(counts_[list], {});
+      next_[list] = {region.begin + region.instances.take(instances),
+                     region.begin + region.size - region.leaving.take(leaving)};
+    }
+    next_refused_ = &state_.refused[state_.refused_cursor.take(std::exchange(refused_count_, 0))];
+    next_ring_ = &state_.rings[state_.ring_cursor.take(std::exchange(ring_count_, 0))];
+    next_bar_ = &state_.bars[state_.bar_cursor.take(std::exchange(bar_count_, 0))];
+  }
+
+  void place(uint32_t slot, uint8_t goes) {
     Instance instance = pool_.look_of(slot);
+    const uint8_t type = pool_.types()[slot];
+    const float scale = scale_of(instance.playback.scale);
+    if ((goes & kToRings) != 0)
+      *next_ring_++ = {{instance.x, instance.y, instance.z}, 1.4F * state_.types[type].half_width * scale};
+    if ((goes & kToBars) != 0) {
+      *next_bar_++ = {{instance.x, instance.y + state_.types[type].height * scale, instance.z},
+                      static_cast<float>(pool_.health[slot]) / 255};
+    }
+    if ((goes & kToRefused) != 0) {
+      const uint8_t flags = pool_.flags[slot];
+      *next_refused_++ = {slot, (flags & kOwnSkeleton) != 0   ? Refusal::own_skeleton
+                                : (flags & kOwnMaterial) != 0 ? Refusal::own_material
+                                                              : Refusal::not_baked};
+      return;
+    }
+    const Memory memory = state_.memories[slot];
+    const size_t list = type * kLevels + memory.level;
     instance.paint.dissolve = memory.dissolve;
-    *next_[list]++ = instance;
-    if (memory.dissolve == 0) return;
-    Region& last = state_.regions[memory.was_finer != 0 ? list - 1 : list + 1];
-    last.begin[last.size - 1 - last.leaving.take(1)] = instance;
+    *next_[list].instances++ = instance;
+    if (memory.dissolve > 0) *--next_[list_left(list, memory)].leaving = instance;
   }
 
   Lister::State& state_;
   const Pool& pool_;
   Sifted sifted_;
-  std::array<uint16_t, kLists> counts_{};
+  std::array<uint8_t, Pool::kBlock> goes_;
+  std::array<PerList<uint16_t>, kLists> counts_{};
   std::array<uint16_t, kLists> touched_;
+  std::array<PerList<Instance*>, kLists> next_;
   size_t touched_count_ = 0;
-  std::array<Instance*, kLists> next_;
+  size_t refused_count_ = 0;
+  size_t ring_count_ = 0;
+  size_t bar_count_ = 0;
+  Refused* next_refused_ = nullptr;
+  Ring* next_ring_ = nullptr;
+  Bar* next_bar_ = nullptr;
 };
 
 void prepare(Lister::State& state, const View& view, std::span<const Type> types) {

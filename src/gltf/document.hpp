@@ -61,10 +61,11 @@ struct View {
 struct Accessor {
   Bytes bytes;  ///< keeps `stream` alive
   Stream stream;
-  double step = 0;       ///< the grid that compression left floats on; 0 if they are exact
-  bool bounded = false;  ///< written with min and max
-  bool sparse = false;   ///< written sparse, if that is smaller
-  bool packed = false;   ///< stored inside a Draco payload
+  double step = 0;            ///< the grid that compression left floats on; 0 if they are exact
+  bool bounded = false;       ///< written with min and max
+  bool sparse = false;        ///< written sparse, if that is smaller
+  bool is_direction = false;  ///< holds unit vectors that may be stored a step off, in the form that compresses best
+  bool packed = false;        ///< stored inside a Draco payload
   Json rest;
 
   static Accessor over(Bytes bytes, Format format, size_t count, size_t stride = 0);

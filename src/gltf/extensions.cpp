@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "gltf/references.hpp"
+#include "image/image.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -105,6 +106,32 @@ Foreign find_foreign(const Document& document) {
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   }
   return foreign;
+}
+
+void file_images_by_content(Document& document) {
+  const auto codec_of = [&](const Json& source) {
+    return source.is_null() ? image::Codec::unknown : image::codec_of(document.images[source.id()].bytes.span());
+  };
+  for (Json& texture : document.textures) {
+    const image::Codec in_extension = codec_of(extension(texture, kWebp)["source"]);
+    if (in_extension == image::Codec::png || in_extension == image::Codec::jpeg) {
+      const Json source = take_extension(texture, kWebp)["source"];
+      texture.edit("source") = source;
+    } else if (codec_of(texture["source"]) == image::Codec::webp) {
+      const Json source = texture.take("source");
+      if (in_extension == image::Codec::unknown) edit_extension(texture, kWebp).edit("source") = source;
+      document.require_extension(kWebp);
+    }
+  }
+}
+
+Trs instance_at(const Document& document, const Json& attributes, size_t index) {
+  const auto value = [&](std::string_view name, const vec4& absent) {
+    const Stream stream = document.stream(attributes[name].id());
+    return stream ? stream.get<4>(index) : absent;
+  };
+  const vec4 turn = value("ROTATION", {0, 0, 0, 1});
+  return {value("TRANSLATION", vec4(0)), dquat(turn.w, turn.x, turn.y, turn.z), value("SCALE", vec4(1))};
 }
 
 Ids images_of(const Json& texture) {

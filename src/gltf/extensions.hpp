@@ -32,6 +32,12 @@ void for_each_extension(const Json& json, const ExtensionVisitor& visit);
 /// Finds the owners of unknown extensions, and whatever their whole numbers could point at.
 Foreign find_foreign(const Document& document);
 
+/// Moves each WebP into its extension, and each PNG or JPEG into its texture's own source. Converters mislabel them.
+void file_images_by_content(Document& document);
+
+/// The transform of one instance, from the attributes of an instanced node.
+Trs instance_at(const Document& document, const Json& attributes, size_t index);
+
 /// Where a texture's image may be: in `source`, or in one of its extensions.
 Ids images_of(const Json& texture);
 

@@ -26,6 +26,8 @@ struct Stored {
   std::optional<int> exponent;
   Ids changed;  ///< the elements that are not zero, if it is stored sparse
   bool is_sparse = false;
+
+  bool is_octahedral() const { return accessor.is_direction && accessor.stream.format.component == Component::i8; }
 };
 
 /// Accessors that lie one after another in a view.
@@ -147,7 +149,7 @@ void fill_shelf(Shelf& shelf, const std::vector<Stored>& stored, bool meshopt) {
   for (const Id member : shelf.members) shelf.pieces.push_back(with_stride(stored[member].accessor, first.stride));
   const bool is_index = first.use >= Use::triangles;
   if (!meshopt || (is_index ? first.stride == 1 : first.stride % 4 != 0)) return;
-  const MeshoptMode mode = !is_index                     ? MeshoptMode::attributes
+  const MeshoptMode mode = !is_index ? (first.is_octahedral() ? MeshoptMode::directions : MeshoptMode::attributes)
                            : first.use == Use::triangles ? MeshoptMode::triangles
                                                          : MeshoptMode::indices;
   const Bytes whole = OutputFile{{}, shelf.pieces}.joined();
@@ -174,7 +176,7 @@ void add_shelf(Layout& layout, Shelf& shelf, const Stored& first, const std::str
 /// Assigns each dense accessor its view and offset.
 std::vector<Shelf> plan_shelves(const std::vector<Stored>& stored, const Document& document, Layout& layout) {
   const auto shelf_key = [&](Id i) {
-    return hash_of(stored[i].use, stored[i].stride, stored[i].exponent.value_or(INT32_MAX));
+    return hash_of(stored[i].use, stored[i].stride, stored[i].exponent.value_or(INT32_MAX), stored[i].is_octahedral());
   };
   const Ids dense = ids_where(all_ids(stored.size()), [&](Id i) {
     return !stored[i].accessor.packed && !stored[i].is_sparse && stored[i].accessor.stream.count > 0;

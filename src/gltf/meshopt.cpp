@@ -55,6 +55,15 @@ std::vector<uint8_t> encode_attributes(ByteSpan bytes, size_t stride, std::optio
   return packed;
 }
 
+std::vector<uint8_t> as_octahedral(ByteSpan bytes) {
+  std::vector<float> directions(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i)
+    directions[i] = static_cast<float>(static_cast<int8_t>(bytes[i])) / INT8_MAX;
+  std::vector<uint8_t> filtered(bytes.size());
+  meshopt_encodeFilterOct(filtered.data(), bytes.size() / 4, 4, 8, directions.data());
+  return filtered;
+}
+
 std::vector<uint8_t> encode_indices(ByteSpan bytes, size_t stride, bool triangles) {
   std::vector<uint32_t> indices(bytes.size() / stride);
   for (size_t i = 0; i < indices.size(); ++i)
@@ -126,10 +135,14 @@ Accessor snapped(const Accessor& accessor, int exponent) {
 }
 
 Bytes encode_meshopt(ByteSpan bytes, size_t stride, MeshoptMode mode, std::optional<int> exponent, Json& packing) {
-  static constexpr std::array<std::string_view, 3> kModes = {"ATTRIBUTES", "TRIANGLES", "INDICES"};
+  static constexpr std::array<std::string_view, 4> kModes = {"ATTRIBUTES", "ATTRIBUTES", "TRIANGLES", "INDICES"};
   packing = Json::object(
       {{"byteStride", stride}, {"count", bytes.size() / stride}, {"mode", kModes[static_cast<size_t>(mode)]}});
   if (exponent) packing.edit("filter") = "EXPONENTIAL";
+  if (mode == MeshoptMode::directions) {
+    packing.edit("filter") = "OCTAHEDRAL";
+    return Bytes::from(encode_attributes(as_octahedral(bytes), stride, std::nullopt));
+  }
   return Bytes::from(mode == MeshoptMode::attributes ? encode_attributes(bytes, stride, exponent)
                                                      : encode_indices(bytes, stride, mode == MeshoptMode::triangles));
 }

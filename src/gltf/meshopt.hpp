@@ -11,7 +11,7 @@ const Json& meshopt_extension(const Json& owner);
 /// Fills `view` with the data that `packing`, a view's extension object, describes.
 void decode_meshopt(ByteSpan packed, const Json& packing, Allowance& allowance, View& view);
 
-enum class MeshoptMode : uint8_t { attributes, triangles, indices };
+enum class MeshoptMode : uint8_t { attributes, directions, triangles, indices };
 
 /// The exponent of the grid that the exponential filter can hold this accessor on, no coarser than its step.
 /// Nothing if the accessor must be stored exactly.

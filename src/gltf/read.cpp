@@ -11,7 +11,6 @@
 #include "gltf/extensions.hpp"
 #include "gltf/meshopt.hpp"
 #include "gltf/validate.hpp"
-#include "image/image.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -45,24 +44,6 @@ void add_scene_of_roots(Document& document) {
   }
   std::erase(roots, kNone);
   document.root.edit("scene") = append(document.scenes, Json::object({{"nodes", Json::array_of(roots)}}));
-}
-
-/// Converters mislabel images. A WebP belongs in its extension, and a PNG or JPEG in the texture's own source.
-void file_images_by_content(Document& document) {
-  const auto codec_of = [&](const Json& source) {
-    return source.is_null() ? image::Codec::unknown : image::codec_of(document.images[source.id()].bytes.span());
-  };
-  for (Json& texture : document.textures) {
-    const image::Codec in_extension = codec_of(extension(texture, kWebp)["source"]);
-    if (in_extension == image::Codec::png || in_extension == image::Codec::jpeg) {
-      const Json source = take_extension(texture, kWebp)["source"];
-      texture.edit("source") = source;
-    } else if (codec_of(texture["source"]) == image::Codec::webp) {
-      const Json source = texture.take("source");
-      if (in_extension == image::Codec::unknown) edit_extension(texture, kWebp).edit("source") = source;
-      document.require_extension(kWebp);
-    }
-  }
 }
 
 size_t to_size(const Json& number) { return static_cast<size_t>(std::max<int64_t>(number.integer(), 0)); }

@@ -10,7 +10,7 @@
 namespace muster::optimizer {
 namespace {
 
-enum class Role : uint8_t { position, normal, tangent, uv, colour, own_id, feature, copy };
+enum class Role : uint8_t { position, normal, tangent, uv, colour, own_id, feature, joint, weight, copy };
 
 /// One attribute of the result.
 struct Channel {
@@ -149,6 +149,10 @@ std::vector<Channel> list_channels(const Job& job, const Recipe& recipe) {
     choose_uv_format(job, recipe, channels.emplace_back(uv_attribute(set), Role::uv, set));
   if (const std::optional<Format> format = colour_format(job, recipe))
     channels.push_back({"COLOR_0", Role::colour, 0, *format});
+  if (recipe.members.front().joint != kNone) {
+    channels.push_back({"JOINTS_0", Role::joint, 0, {Component::u8, 4}});
+    channels.push_back({"WEIGHTS_0", Role::weight, 0, {Component::u8, 4, 1, true}});
+  }
   if (!recipe.feature_attribute.empty())
     channels.push_back({recipe.feature_attribute, Role::feature, 0, id_format(recipe.largest_feature)});
   return channels;
@@ -208,7 +212,7 @@ void write_channel(const Recipe& recipe, const Channel& channel, const Member& m
       writer.each<3>([&, matrix = member.matrix](Id vertex) { return transform_point(matrix, source.get<3>(vertex)); });
       break;
     case Role::normal: {
-      const mat3 turn = direction_matrix(glm::transpose(glm::inverse(dmat3(member.matrix))));
+      const mat3 turn = direction_matrix(normal_matrix(member.matrix));
       writer.each<3>([&](Id vertex) { return unit(turn * source.get<3>(vertex)); });
       break;
     }
@@ -239,6 +243,8 @@ void write_channel(const Recipe& recipe, const Channel& channel, const Member& m
     }
     case Role::own_id: writer.each<1>([&](Id vertex) { return glm::round(source.get<1>(vertex)); }); break;
     case Role::feature: writer.constant(vec4(static_cast<float>(member.feature))); break;
+    case Role::joint: writer.constant({member.joint, 0, 0, 0}); break;
+    case Role::weight: writer.constant({1, 0, 0, 0}); break;
     case Role::copy: writer.copy(source); break;
   }
 }
@@ -299,6 +305,7 @@ Assembly assemble(const Job& job, const Recipe& recipe) {
     gltf::Accessor accessor =
         gltf::Accessor::over(channel.data.share(), channel.format, vertex_count, channel.stride());
     accessor.step = channel.format.component == Component::f32 ? channel.step : 0;
+    accessor.is_direction = channel.role == Role::normal || channel.role == Role::tangent;
     assembly.attributes.emplace_back(channel.name, std::move(accessor));
   }
   return assembly;

@@ -16,6 +16,7 @@ struct Member {
   vec4 tint{1};
   PerSet<UvMap> uv_maps{};
   Id feature = 0;
+  Id joint = kNone;
 };
 
 struct Recipe {

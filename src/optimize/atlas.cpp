@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "optimize/patch.hpp"
+#include "optimize/transcode.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -114,7 +115,7 @@ void lay_out_again(const Job& job, const std::vector<Sheet>& sheets, Page& page)
   if (packing) page.packing = std::move(*packing);
 }
 
-PageImage paint_sheet(const Page& page, Sheet& sheet) {
+PageImage paint_sheet(const Page& page, Sheet& sheet, TextureFormat format) {
   const int shrink = shrink_of(sheet);
   const Pixels pixels(page.packing.size.x / shrink, page.packing.size.y / shrink);
   parallel_for(sheet.patches.size(), 4, [&](size_t i) {
@@ -130,7 +131,9 @@ PageImage paint_sheet(const Page& page, Sheet& sheet) {
          sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   }
   const bool keep_alpha = wants_alpha(page, sheet.slot) && pixels.lowest_alpha() < UINT8_MAX;
-  const Encoding encoding = sheet.is_textured ? page.profile[sheet.slot].encoding : Encoding::png;
+  Encoding encoding = sheet.is_textured ? page.profile[sheet.slot].encoding : Encoding::png;
+  if (format != TextureFormat::keep)
+    encoding = encoding_for(format, !sheet.is_textured || page.profile[sheet.slot].filter.magnify == Filter::kNearest);
   return {image::encode(pixels, encoding, keep_alpha), pixels.bytes.size() / 4};
 }
 
@@ -153,7 +156,9 @@ std::vector<PaintedPage> paint_pages(const Job& job, const Windows& windows, std
     cut_patches(job, windows, pages[i], sheets);
     lay_out_again(job, sheets, pages[i]);
     painted[i].images.resize(sheets.size());
-    parallel_for(sheets.size(), 1, [&](size_t k) { painted[i].images[k] = paint_sheet(pages[i], sheets[k]); });
+    parallel_for(sheets.size(), 1, [&](size_t k) {
+      painted[i].images[k] = paint_sheet(pages[i], sheets[k], job.options.texture_format);
+    });
   });
   return painted;
 }

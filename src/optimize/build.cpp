@@ -7,6 +7,7 @@
 #include "gltf/extensions.hpp"
 #include "optimize/parts.hpp"
 #include "optimize/recipes.hpp"
+#include "optimize/rigs.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -19,6 +20,8 @@ struct Work {
   Finish finish;
   Trs transform;
   size_t assembled_by;  ///< batches of one shape share its vertices
+  Id skin = kNone;
+  Ids joints;
   Assembly assembly;
   gltf::Attributes attributes;
   Json features;
@@ -75,7 +78,7 @@ void refine_exact_positions(const Job& job, Work& work) {
 void merge(const Job& job, const MergePlan& plan, const Orderings& orderings, const Identities& identities,
            Work& work) {
   const Batch& batch = *work.batch;
-  Recipe recipe = merge_recipe(job, plan, orderings, batch, work.finish, work.transform, identities.row);
+  Recipe recipe = merge_recipe(job, plan, orderings, batch, work.finish, work.transform, identities.row, work.joints);
   const size_t attribute = free_feature_number(job.primitive(batch.parts.front()));
   if (!identities.row.empty()) recipe.feature_attribute = text("_FEATURE_ID_{}", attribute);
   work.assembly = assemble(job, recipe);
@@ -124,7 +127,7 @@ Id add_node(Job& job, const Identities& identities, std::vector<Work>& works, si
                             maker.assembly.mode};
   if (!maker.features.is_null()) gltf::edit_extension(primitive.rest, gltf::kMeshFeatures) = maker.features;
 
-  gltf::Node node{.name = text("{}{}", kBatchPrefix, index), .skin = job.parts[work.batch->parts.front()].frame.skin};
+  gltf::Node node{.name = text("{}{}", kBatchPrefix, index), .skin = work.skin};
   node.transform = work.transform;
   node.mesh = append(document.meshes, gltf::Mesh{node.name, {std::move(primitive)}, {}, work.came_packed});
   for (auto& [name, accessor] : work.instance_attributes) {
@@ -151,6 +154,8 @@ Built build_batches(Job& job, const std::vector<Batch>& batches, const MergePlan
   for (const Batch& batch : batches) {
     if (batch.stays) continue;
     Work work{&batch, materials.finish(batch), {}, works.size()};
+    const Frame& frame = job.parts[batch.parts.front()].frame;
+    work.skin = frame.rig == kNone ? frame.skin : add_rig_skin(job, batch, work.joints);
     if (batch.shape != kNone) {
       const Id first = batch.parts.front();
       const auto [shape, is_new] =

@@ -87,7 +87,8 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   gltf::Serialized result = run_passes(document, options, {is_text ? output : Path(), source.shared}, clock, report);
 
   const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 || has_new_table ||
-                     options.compression != Compression::keep;
+                     options.compression != Compression::keep || options.quantize ||
+                     options.texture_format != TextureFormat::keep;
   if (is_tile && !gains) {
     report.after = report.before;
     report.new_requirements.clear();
@@ -135,6 +136,7 @@ Options options_for(const Document& document, Container container, Role role, Op
   const auto [some, all] = some_and_all_have_ids(document);
   if (container != Container::bare || role == Role::instanced_model) options.ids = options.instance = false;
   if (some && !all) options.ids = false;
+  if (role == Role::instanced_model || container == Container::i3dm) options.rigid_to_skin = false;
   return options;
 }
 

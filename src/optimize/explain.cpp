@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kExamples = 3;
 
 /// What can tell two batches apart, most fundamental first. A key of 0 is the plain case.
-using Traits = std::array<std::pair<Hash, Reason>, 17>;
+using Traits = std::array<std::pair<Hash, Reason>, 18>;
 
 Traits traits_of(const Job& job, const Batch& batch) {
   const Id first = batch.parts.front();
@@ -41,6 +41,7 @@ Traits traits_of(const Job& job, const Batch& batch) {
       {part.layout, Reason::attributes},
       {(is_instanced ? part.mirrored : part.flipped) ? 1 : 0, Reason::mirrored},
       {part.frame.scale == 1 ? 0 : hash_of(part.frame.scale), Reason::volume},
+      {unless_none(part.frame.rig), Reason::joints},
       {static_cast<Hash>(batch.own_texture), own_texture},
       {own_layers, own_texture},
       {batch.cell, Reason::cell},

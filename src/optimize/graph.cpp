@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "gltf/extensions.hpp"
+#include "optimize/rigs.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -71,6 +72,7 @@ void remove_idle_nodes(Job& job, std::vector<bool> emptied) {
 
 void rewire_nodes(Job& job, const std::vector<Batch>& batches, const Built& built) {
   remove_idle_nodes(job, strip_meshes(job, batched_parts(job, batches)));
+  add_common_roots(job);
   for (const auto& [node, frame] : built.nodes) {
     if (frame.anchor != kNone) {
       job.document.nodes[frame.anchor].children.push_back(node);

@@ -58,7 +58,7 @@ bool can_be_instance(const Job& job, Id id, const Repeat& repeat) {
   }
   // CesiumJS resolves a click by an instance's id before a vertex's, which would hide the ids that the part came with.
   const bool hides_own_ids = job.options.ids && !gltf::extension(job.primitive(id).rest, gltf::kMeshFeatures).is_null();
-  return part.frame.skin == kNone && !hides_own_ids;
+  return part.frame.skin == kNone && part.frame.rig == kNone && !hides_own_ids;
 }
 
 std::vector<Offer> list_offers(const Job& job, const Ids& open, const std::vector<Repeat>& repeats) {

@@ -39,7 +39,8 @@ Hash Job::merge_class_but_sides(Id id) const {
 }
 
 std::vector<Ids> Job::cells(const Ids& members) const {
-  if (members.size() == 1 || parts[members.front()].frame.skin != kNone) return {members};
+  if (members.size() == 1 || parts[members.front()].frame.skin != kNone || parts[members.front()].frame.rig != kNone)
+    return {members};
   std::vector<geometry::CellItem> items;
   items.reserve(members.size());
   for (const Id part : members) items.push_back({part, parts[part].world_bounds.centre(), parts[part].weight});

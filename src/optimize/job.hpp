@@ -88,7 +88,9 @@ struct Frame {
   Id skin = kNone;
   double scale = 1;  ///< stays on the batch's node, for volume materials
 
-  Hash hash() const { return hash_of(anchor, scenes, skin, static_cast<float>(scale)); }
+  Id rig = kNone;  ///< set for parts that will share a new skin
+
+  Hash hash() const { return hash_of(anchor, scenes, skin, rig, static_cast<float>(scale)); }
 };
 
 /// One draw of the input. Parts have the numbers of the survey's draws.
@@ -99,12 +101,14 @@ struct Part {
   Id geometry = kNone;
   Id material = kNone;
   Id surface = kNone;
-  Hash layout = 0;  ///< parts can share vertex buffers if this is the same
-  Hash tint = 0;    ///< blended parts can share a draw if this is the same
+  Id joint = kNone;  ///< in a rig, the node that moves it
+  Hash layout = 0;   ///< parts can share vertex buffers if this is the same
+  Hash tint = 0;     ///< blended parts can share a draw if this is the same
   uint32_t uv_sets = 0;
   uint32_t spare_sets = 0;  ///< lightmap layouts: UV sets past the first that the material does not read
   size_t weight = 0;        ///< triangles, lines or points, over all instances
   size_t bytes = 0;         ///< of one merged copy
+  bool can_hide = false;    ///< an ancestor may hide it, or is in the hands of other code
   bool mirrored = false;
   bool flipped = false;  ///< the mirror cannot be baked, and stays on the batch's node
   Reason refusal = Reason::none;
@@ -123,6 +127,7 @@ struct Job {
   std::vector<Layer> layers;
   std::vector<bool> held_nodes;  ///< something needs these as nodes, even once they are empty
   std::vector<bool> kept_nodes;
+  Ids common_roots;  ///< by set of scenes, where a rig needs one
   double units_per_metre = 1;
   /// If no material does, the first UV set is there for the user's own materials, and is never overwritten.
   bool reads_first_set = false;

@@ -226,6 +226,7 @@ void list_parts(Job& job) {
     const Anchoring& anchoring = anchors[draw.node];
     Part& part = job.parts[i];
     part.geometry = draw.geometry;
+    part.can_hide = anchoring.hider != kNone;
     part.material = job.primitive(static_cast<Id>(i)).material;
     const geometry::Topology& topology = job.survey.topology_of(draw.geometry);
     part.weight = topology.indices.size() / topology.corners * draw.copies();

@@ -10,7 +10,10 @@
 #include "optimize/graph.hpp"
 #include "optimize/parts.hpp"
 #include "optimize/plan.hpp"
+#include "optimize/quantize.hpp"
+#include "optimize/rigs.hpp"
 #include "optimize/self_check.hpp"
+#include "optimize/transcode.hpp"
 #include "scene/census.hpp"
 
 namespace muster::optimizer {
@@ -48,6 +51,7 @@ void tally(const Job& job, const Plan& plan, Report& report) {
         "a closed shell is most of its scene and may be a room, so it stays two-sided; if it is a prop, pass "
         "--single-side-openness 0");
   }
+  if (!job.options.rigid_to_skin) report.rigid_to_skin_saves = draws_rigs_could_save(job, plan.batches);
   for (const Batch& batch : plan.batches) {
     if (!batch.stays) (batch.shape == kNone ? report.merged : report.instanced) += batch.parts.size();
   }
@@ -66,10 +70,11 @@ void choose_compression(Document& document, Compression compression) {
   if (compression == Compression::meshopt && document.meshopt.empty()) document.meshopt = gltf::kMeshopt;
 }
 
-std::string switch_against(std::string_view extension) {
+std::string switch_against(std::string_view extension, const Options& options) {
+  if (extension == gltf::kWebp && options.texture_format == TextureFormat::webp) return "another --texture-format";
   if (extension == gltf::kInstancing) return "--no-instance";
   if (extension == gltf::kWebp) return "--no-atlas";
-  return extension == gltf::kQuantization ? "" : "--compress none";
+  return extension == gltf::kQuantization ? (options.quantize ? "no --quantize" : "") : "--compress none";
 }
 
 }  // namespace
@@ -81,6 +86,7 @@ void check_options(const Options& options) {
   if (const double openness = options.single_side_openness.value_or(0); !(openness >= 0 && openness <= 1))
     fail("--single-side-openness must be from 0 to 1");
   if (options.shard_count == 0 || options.shard > options.shard_count) fail("--shard must be K/N, with K from 1 to N");
+  if (!(options.quantize.value_or(1) > 0)) fail("--quantize must be more than 0 metres");
   if (!(options.cell_size >= 0)) fail("--cell-size must not be negative");
 }
 
@@ -123,16 +129,19 @@ gltf::Serialized run_passes(Document& document, const Options& options, const De
 
   report.after = check_result(document, invariants, identities);
   lap("check");
-  if (std::ranges::any_of(document.meshes, &gltf::Mesh::wants_draco)) {
+  const bool packs = std::ranges::any_of(document.meshes, &gltf::Mesh::wants_draco);
+  if (packs || options.quantize) {
     const gltf::PerKind<Ids> still_unused = keeps_unused ? find_unused(document) : gltf::PerKind<Ids>();
+    if (options.quantize) quantize(document, *options.quantize, options.keep);
     gltf::encode_draco(document);
     gltf::compact(document, still_unused);
   }
+  if (options.texture_format != TextureFormat::keep) transcode_images(document, options.texture_format);
   gltf::Serialized result = gltf::serialize(document, destination.path);
   report.after.bytes = result.size();
   for (const std::string& name : result.required_extensions) {
     if (std::ranges::count(required_before.items(), Json(name)) == 0)
-      report.new_requirements.push_back({name, switch_against(name)});
+      report.new_requirements.push_back({name, switch_against(name, options)});
   }
   lap("encode");
   return result;

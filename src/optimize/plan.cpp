@@ -8,6 +8,7 @@
 #include "optimize/instancing.hpp"
 #include "optimize/opacity.hpp"
 #include "optimize/parts.hpp"
+#include "optimize/rigs.hpp"
 #include "optimize/sides.hpp"
 #include "optimize/surfaces.hpp"
 #include "optimize/units.hpp"
@@ -28,6 +29,7 @@ Job prepare(gltf::Document& document, const Options& options, SharedImages* shar
   find_surfaces(job);
   finish_parts(job);
   separate_glass(job);
+  if (options.rigid_to_skin && options.merge) form_rigs(job);
   lap("materials");
   return job;
 }
@@ -42,8 +44,11 @@ Plan make_plan(Job& job, bool paint, const Lap& lap) {
 
   double image_bytes = 0;
   for (const gltf::Image& image : job.document.images) image_bytes += static_cast<double>(image.bytes.size());
-  const double room = cost::byte_limit(static_cast<double>(job.document.source_bytes)) - instances.bytes - image_bytes;
-  // Someone who raises the texture budget has asked for a larger file.
+  const double room =
+      job.options.texture_format == TextureFormat::png
+          ? std::numeric_limits<double>::max()
+          : cost::byte_limit(static_cast<double>(job.document.source_bytes)) - instances.bytes - image_bytes;
+  // Someone who raises the texture budget, or wants PNG, has asked for a larger file.
   plan.merges =
       plan_merges(job, instances.to_merge, std::max(room, 1e6) * std::max(job.options.texture_budget - 1, 1.0), paint);
   plan.batches = std::move(plan.merges.batches);

@@ -58,7 +58,7 @@ Trs batch_transform(const Job& job, const Batch& batch) {
   Trs transform;
   transform.scale = dvec3(first.frame.scale);
   if (batch.shape == kNone ? first.flipped : first.mirrored) transform.scale.x = -transform.scale.x;
-  if (first.frame.skin != kNone) return transform;
+  if (first.frame.skin != kNone || first.frame.rig != kNone) return transform;
   Box bounds;
   for (const Id id : batch.parts) {
     const Part& part = job.parts[id];
@@ -73,7 +73,7 @@ Trs batch_transform(const Job& job, const Batch& batch) {
 }
 
 Recipe merge_recipe(const Job& job, const MergePlan& plan, const Orderings& orderings, const Batch& batch,
-                    const Finish& finish, const Trs& transform, const Ids& rows) {
+                    const Finish& finish, const Trs& transform, const Ids& rows, const Ids& joints) {
   const AlphaMode alpha_mode = job.surface(batch.parts.front()).alpha_mode;
   Recipe recipe{.tinted = !finish.tints.empty(),
                 .has_alpha = alpha_mode != AlphaMode::opaque,
@@ -88,6 +88,7 @@ Recipe merge_recipe(const Job& job, const MergePlan& plan, const Orderings& orde
     const Part& part = job.parts[id];
     Member member{part.geometry, orderings.of(part.geometry, id)};
     if (recipe.tinted) member.tint = finish.tints[i];
+    if (!joints.empty()) member.joint = joints[i];
     if (!rows.empty()) member.feature = rows[id];
     recipe.largest_feature = std::max(recipe.largest_feature, member.feature);
     recipe.uv_sets |= part.uv_sets;

@@ -23,8 +23,9 @@ class Orderings {
 Trs batch_transform(const Job& job, const Batch& batch);
 
 /// How to merge a batch's parts under a node of that transform. `rows` is by part, or empty for no feature ids.
+/// `joints` is by member of the batch, or empty unless it is a rig.
 Recipe merge_recipe(const Job& job, const MergePlan& plan, const Orderings& orderings, const Batch& batch,
-                    const Finish& finish, const Trs& transform, const Ids& rows);
+                    const Finish& finish, const Trs& transform, const Ids& rows, const Ids& joints);
 
 /// How to make the mesh of an instanced batch: its shape, centred on the origin.
 Recipe shape_recipe(const Job& job, const Orderings& orderings, const Batch& batch);

@@ -9,13 +9,14 @@ namespace {
 
 constexpr size_t kExamples = 3;
 
-constexpr std::array<std::pair<std::string_view, uint64_t Report::*>, 6> kTotals = {
+constexpr std::array<std::pair<std::string_view, uint64_t Report::*>, 7> kTotals = {
     {{"files", &Report::files},
      {"resumed", &Report::resumed},
      {"merged", &Report::merged},
      {"instanced", &Report::instanced},
      {"left", &Report::left},
-     {"singleSided", &Report::single_sided}}};
+     {"singleSided", &Report::single_sided},
+     {"rigidToSkinSaves", &Report::rigid_to_skin_saves}}};
 
 /// Adds each of `more` to the item of the same key, or to the end.
 template <class T, class Key, class Join>

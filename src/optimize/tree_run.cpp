@@ -19,7 +19,8 @@ using tiles::Role;
 Hash hash_settings(const Path& input, const Options& o) {
   Hash hash = hash_of(MUSTER_VERSION, fs::weakly_canonical(input).string(), o.ids, o.dedup, o.prune, o.instance, o.fold,
                       o.atlas, o.single_side, o.merge, o.reorder, o.cell_size, o.texture_budget, o.page_size,
-                      o.single_side_openness.value_or(-1), o.compression, o.verify);
+                      o.single_side_openness.value_or(-1), o.compression, o.verify, o.quantize.value_or(0),
+                      o.texture_format, o.rigid_to_skin);
   for (const std::string& pattern : o.keep) hash = mix(hash, pattern);
   return hash;
 }

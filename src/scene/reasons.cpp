@@ -10,6 +10,9 @@ ReasonText describe(Reason reason) {
     case Reason::moves:
       return {"moves", "under a node that moves or hides on its own", "remove the animations that you do not play"};
     case Reason::skin: return {"skin", "follows another skin", "bind the parts to one skin"};
+    case Reason::joints:
+      return {"joints", "a skin of moving parts holds at most 64 joints, and no large still ones",
+              "move fewer parts on their own"};
     case Reason::primitive_mode:
       return {"primitive-mode", "points, lines and triangles cannot share a draw",
               "remove the points and lines that you do not show"};

@@ -13,6 +13,7 @@ enum class Reason : uint8_t {
   scene,
   moves,
   skin,
+  joints,
   primitive_mode,
   blending,
   alpha_mode,

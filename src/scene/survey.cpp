@@ -47,17 +47,8 @@ void place_nodes(const Document& document, Survey& survey) {
 
 void add_instances(const Document& document, const Json& attributes, std::vector<dmat4>& instances) {
   if (attributes.members().empty()) return;
-  const Stream translations = document.stream(attributes["TRANSLATION"].id());
-  const Stream rotations = document.stream(attributes["ROTATION"].id());
-  const Stream scales = document.stream(attributes["SCALE"].id());
   for (size_t i = 0, count = document.stream(attributes.members().front().second.id()).count; i < count; ++i) {
-    Trs trs;
-    if (translations) trs.translation = translations.get<3>(i);
-    if (scales) trs.scale = scales.get<3>(i);
-    if (rotations) {
-      const vec4 turn = rotations.get<4>(i);
-      trs.rotation = dquat(turn.w, turn.x, turn.y, turn.z);
-    }
+    const Trs trs = gltf::instance_at(document, attributes, i);
     instances.push_back(trs.matrix());
     if (!std::isfinite(glm::determinant(instances.back()) + glm::length(trs.translation)))
       fail("instance {} holds NaN or infinity", i);

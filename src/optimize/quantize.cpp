@@ -1,0 +1,198 @@
+#include "optimize/quantize.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/glob.hpp"
+#include "base/parallel.hpp"
+#include "gltf/extensions.hpp"
+#include "gltf/pose.hpp"
+#include "gltf/references.hpp"
+#include "scene/survey.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+using gltf::Accessor;
+using gltf::Document;
+
+// A quarter of a texel of a 1024-texel texture, for UVs that repeat.
+constexpr double kUvStep = 0x1p-12;
+
+struct MeshPlan {
+  Ids nodes;
+  double scale = 0;  ///< the largest that it is drawn at
+  bool is_free = true;
+  Trs grid;  ///< from integers back to the mesh's space
+  bool has_integers = false;
+};
+
+template <class Value>
+Accessor converted(const Accessor& source, Format format, const Value& value_of) {
+  const size_t stride = round_up(format.size(), 4);
+  const Buffer buffer = Buffer::zeroed(stride * source.stream.count);
+  for (size_t i = 0; i < source.stream.count; ++i)
+    store_element(buffer.data() + i * stride, format, value_of(source.stream.get<4>(i)));
+  Accessor result = Accessor::over(buffer.share(), format, source.stream.count, stride);
+  result.rest = source.rest;
+  return result;
+}
+
+Bounds<vec4> bounds_of(const Stream& stream) {
+  Bounds<vec4> bounds;
+  for (size_t i = 0; i < stream.count; ++i) bounds.add(stream.get<4>(i));
+  return bounds;
+}
+
+/// Nothing where the attribute stays as it is.
+std::optional<Accessor> quantized(std::string_view name, const Accessor& source, const MeshPlan& plan) {
+  const Format format = source.stream.format;
+  const auto same = [](const vec4& value) { return value; };
+  if (name == "POSITION" && plan.has_integers) {
+    return converted(source, {Component::u16, 3},
+                     [&](const vec4& at) { return vec4((dvec3(at) - plan.grid.translation) / plan.grid.scale, 0); });
+  }
+  if (format.component != Component::f32 || source.packed) return std::nullopt;
+  if (name == "NORMAL" || name == "TANGENT") {
+    Accessor result = converted(source, {Component::i8, format.width, 1, true}, same);
+    result.is_direction = true;
+    return result;
+  }
+  const bool is_uv = name.starts_with("TEXCOORD_");
+  if ((is_uv || name.starts_with("COLOR_")) && Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds_of(source.stream))) {
+    return converted(source, {Component::u16, format.width, 1, true}, same);
+  }
+  if (!is_uv && name != "POSITION") return std::nullopt;
+  Accessor stepped = source;
+  stepped.step = std::max(source.step, is_uv ? kUvStep : plan.grid.scale.x);
+  return stepped;
+}
+
+std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<std::string>& keep) {
+  const scene::Survey survey = scene::survey(document);
+  const gltf::Pose rest = gltf::Rig(document).pose();
+  std::vector<MeshPlan> plans(document.meshes.size());
+  std::vector<bool> is_named(document.nodes.size());
+  const auto note_node = [&](gltf::Kind kind, Id id) {
+    if (kind == gltf::Kind::node) is_named[id] = true;
+  };
+  for (const gltf::Kind kind : {gltf::Kind::animation, gltf::Kind::skin}) {
+    for (Id id = 0; id < document.count(kind); ++id) gltf::for_each_reference(document, kind, id, note_node);
+  }
+  for (const Id id : document.foreign.pinned[gltf::Kind::node]) is_named[id] = true;
+  for (Id id = 0; id < document.nodes.size(); ++id) {
+    const gltf::Node& node = document.nodes[id];
+    if (node.mesh == kNone) continue;
+    const auto is_ours = [](const Json::Member& entry) {
+      return entry.first == gltf::kInstancing || entry.first == gltf::kInstanceFeatures;
+    };
+    MeshPlan& plan = plans[node.mesh];
+    plan.nodes.push_back(id);
+    plan.is_free =
+        plan.is_free && !is_named[id] && node.children.empty() && node.camera == kNone && node.skin == kNone &&
+        std::ranges::all_of(node.rest["extensions"].members(), is_ours) && decompose(node.matrix(), 1e-6) &&
+        std::ranges::none_of(keep, [&](const std::string& pattern) { return glob_matches(pattern, node.name); });
+  }
+  for (const scene::Draw& draw : survey.draws) {
+    const gltf::Node& node = document.nodes[draw.node];
+    double& scale = plans[node.mesh].scale;
+    for (size_t copy = 0; copy < draw.copies(); ++copy)
+      scale = std::max(scale, largest(axis_scales(survey.place(survey.nodes[draw.node].world, draw, copy))));
+    for (size_t i = 0; node.skin != kNone && i < rest.palettes[node.skin].size(); ++i)
+      scale = std::max(scale, largest(axis_scales(rest.palettes[node.skin][i])));
+  }
+  return plans;
+}
+
+void choose_grid(const Document& document, const gltf::Mesh& mesh, double metres, MeshPlan& plan) {
+  Box bounds;
+  for (const gltf::Primitive& primitive : mesh.primitives) {
+    const Stream positions = document.stream(primitive, "POSITION");
+    const Bounds<vec4> own = bounds_of(positions);
+    if (!own.empty()) bounds.add(Box{dvec3(own.low), dvec3(own.high)});
+    // Morph targets and a volume's thickness are in the mesh's units.
+    plan.is_free = plan.is_free && primitive.targets.empty() && !primitive.rest["extensions"].has(gltf::kDraco) &&
+                   !primitive.rest["extensions"].has(gltf::kVariants) && positions.format.component == Component::f32 &&
+                   gltf::extension(document.material_body(primitive.material), "KHR_materials_volume").is_null();
+  }
+  // Rounding moves a vertex by at most half a cell's diagonal.
+  const double step = 2 / std::sqrt(3.0) * metres / plan.scale;
+  plan.grid = {.translation = bounds.low, .scale = dvec3(step)};
+  plan.has_integers =
+      plan.is_free && !bounds.empty() && !mesh.wants_draco && largest(bounds.size()) / step <= UINT16_MAX;
+}
+
+void undo_grid_on_instances(Document& document, Json& attributes, const Trs& grid) {
+  const auto stream = [&](const char* name) { return document.stream(attributes[name].id()); };
+  std::vector<vec3> translations(stream(attributes.members().front().first.c_str()).count);
+  std::vector<vec3> scales(translations.size());
+  for (size_t i = 0; i < translations.size(); ++i) {
+    const Trs instance = gltf::instance_at(document, attributes, i);
+    translations[i] = transform_point(instance.matrix(), grid.translation);
+    scales[i] = instance.scale * grid.scale;
+  }
+  for (const auto& [name, values] : {std::pair("TRANSLATION", &translations), {"SCALE", &scales}}) {
+    attributes.edit(name) =
+        append(document.accessors, Accessor::over(Bytes::from(*values), {Component::f32, 3}, values->size()));
+  }
+}
+
+void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
+  if (!gltf::extension(node.rest, gltf::kInstancing)["attributes"].members().empty()) {
+    undo_grid_on_instances(document, gltf::edit_extension(node.rest, gltf::kInstancing).edit("attributes"), grid);
+    return;
+  }
+  Trs transform = std::holds_alternative<Trs>(node.transform) ? std::get<Trs>(node.transform)
+                                                              : decompose(node.matrix(), 1).value_or(Trs());
+  transform.translation = transform_point(node.matrix(), grid.translation);
+  transform.scale *= grid.scale;
+  node.transform = transform;
+}
+
+}  // namespace
+
+void quantize(Document& document, double metres, const std::vector<std::string>& keep) {
+  std::vector<MeshPlan> plans = plan_meshes(document, keep);
+  const Ids meshes = ids_where(all_ids(plans.size()), [&](Id mesh) {
+    return plans[mesh].scale > 0 && !std::ranges::binary_search(document.foreign.owners[gltf::Kind::mesh], mesh);
+  });
+  parallel_for(meshes.size(), 1,
+               [&](size_t i) { choose_grid(document, document.meshes[meshes[i]], metres, plans[meshes[i]]); });
+
+  std::vector<std::pair<gltf::Attribute*, const MeshPlan*>> uses;
+  for (const Id mesh : meshes) {
+    for (gltf::Primitive& primitive : document.meshes[mesh].primitives) {
+      for (gltf::Attribute& attribute : primitive.attributes) {
+        // Draco quantizes floats itself, to their step.
+        const bool converts =
+            attribute.name == "POSITION" || (!document.meshes[mesh].wants_draco && primitive.targets.empty());
+        if (converts) uses.emplace_back(&attribute, &plans[mesh]);
+      }
+    }
+  }
+  const std::vector<Ids> alike = group_by(all_ids(uses.size()), [&](Id i) {
+    const auto& [attribute, plan] = uses[i];
+    const dvec3& origin = plan->grid.translation;
+    return hash_of(attribute->accessor, attribute->name,
+                   attribute->name != "POSITION"
+                       ? 0
+                       : hash_of(plan->has_integers, plan->grid.scale.x, origin.x, origin.y, origin.z));
+  });
+  std::vector<std::optional<Accessor>> results(alike.size());
+  parallel_for(alike.size(), 1, [&](size_t i) {
+    const auto& [attribute, plan] = uses[alike[i].front()];
+    results[i] = quantized(attribute->name, document.accessors[attribute->accessor], *plan);
+  });
+  for (size_t i = 0; i < alike.size(); ++i) {
+    std::optional<Accessor>& result = results[i];
+    if (!result) continue;
+    const Id accessor = append(document.accessors, std::move(*result));
+    for (const Id use : alike[i]) uses[use].first->accessor = accessor;
+  }
+  for (const Id mesh : meshes) {
+    for (size_t i = 0; plans[mesh].has_integers && i < plans[mesh].nodes.size(); ++i)
+      undo_grid(document, document.nodes[plans[mesh].nodes[i]], plans[mesh].grid);
+  }
+}
+
+}  // namespace muster::optimizer

@@ -1,0 +1,24 @@
+#pragma once
+
+// Parts that move separately can still be one draw, as a skin with a joint for each.
+
+#include "optimize/job.hpp"
+
+namespace muster::optimizer {
+
+/// What the uniforms of small GPUs hold.
+inline constexpr size_t kMostJoints = 64;
+
+/// Puts parts that differ only in the node that moves them into shared frames, in their rest pose.
+void form_rigs(Job& job);
+
+/// The most draws that form_rigs could have saved.
+size_t draws_rigs_could_save(const Job& job, const std::vector<Batch>& batches);
+
+/// Adds the skin of a batch in such a frame, and gives the joint of each of its parts.
+Id add_rig_skin(Job& job, const Batch& batch, Ids& joints);
+
+/// The joints of a skin need a common root. This puts the nodes that add_rig_skin made above the scenes' roots.
+void add_common_roots(Job& job);
+
+}  // namespace muster::optimizer

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "samples/scenes.hpp"
+#include "samples/soldier.hpp"
+#include "support.hpp"
+
+namespace muster::test {
+namespace {
+
+Bytes town() { return samples::town(1, {.houses = 25, .facades = 6, .facade_size = 64, .trees = 100}).glb(); }
+
+/// Each of `count` boxes falls and turns on its own.
+Builder shattering(int count) {
+  Builder builder;
+  Random random(1);
+  add_parts(builder, count, [&](int i) { return painted(builder, random, column(3 + i % 5, 1, 1)); });
+  for (Id node = 0; node < static_cast<Id>(count); ++node) {
+    if (node % 3 == 0) std::get<Trs>(builder.document.nodes[node].transform).scale = {-2, 2, 2};
+    builder.animate(node, "rotation", {0, 0, 0, 1, 0.6F, 0, 0, 0.8F}, 4);
+  }
+  return builder;
+}
+
+TEST(RigidToSkin, FourHundredMovingPartsComeToSevenDraws) {
+  const Bytes model = shattering(400).glb();
+  const Report plain = optimize(model.span()).report;
+  EXPECT_EQ(plain.after.draws, 400);
+  EXPECT_EQ(plain.rigid_to_skin_saves, 393);
+  const Result result = optimized(model, {.rigid_to_skin = true});
+  EXPECT_EQ(result.draws(), 7);
+  EXPECT_EQ(result.draws_for("joints"), 6);
+  for (const Json& skin : result.document.skins) EXPECT_LE(skin["joints"].items().size(), 64);
+}
+
+TEST(RigidToSkin, LeavesWhatASkinWouldShowWrongly) {
+  Builder builder = shattering(6);
+  builder.animate(1, "scale", {1, 1, 1, 1, 3, 1}, 3);
+  gltf::edit_extension(builder.document.nodes[2].rest, gltf::kVisibility).edit("visible") = true;
+  const Result result = optimized(builder, {.keep = {"part_4"}, .rigid_to_skin = true});
+  EXPECT_EQ(result.draws(), 4);
+  EXPECT_NE(result.node("part_1")->mesh, kNone);
+}
+
+TEST(RigidToSkin, SmallStillPartsJoin) {
+  Builder builder = shattering(3);
+  Random random(2);
+  builder.node("plinth", painted(builder, random, column(4, 1, 1)), at({0, -4, 0}));
+  EXPECT_EQ(optimized(builder, {.rigid_to_skin = true}).draws(), 1);
+}
+
+TEST(Quantize, ShrinksAndKeepsIdsWithEveryCompression) {
+  for (const Compression compression : {Compression::none, Compression::meshopt, Compression::draco}) {
+    for (const Bytes& model : {town(), samples::soldier(vec4(1), true).glb()}) {
+      EXPECT_LT(optimized(model, {.compression = compression, .quantize = 0.005}).glb.size(),
+                optimized(model, {.compression = compression}).glb.size());
+    }
+  }
+}
+
+TEST(Quantize, NoVertexMovesPastTheBound) {
+  Builder builder;
+  Random random(1);
+  Shape cloud;
+  for (int i = 0; i < 900; ++i) cloud.positions.emplace_back(random.point(dvec3(10)));
+  builder.node("cloud", builder.mesh(cloud, kNone), at({5, 0, 0}, 1, {3, 1, 2}));
+  const dmat4 before = builder.document.nodes[0].matrix();
+  const Result result = optimized(builder, {.quantize = 0.01});
+  const Stream stored = result.document.stream(result.primitive(), "POSITION");
+  EXPECT_EQ(stored.format.component, Component::u16);
+  double farthest = 0;
+  for (size_t i = 0; i < cloud.positions.size(); ++i) {
+    farthest = std::max(farthest, glm::distance(transform_point(before, cloud.positions[i]),
+                                                transform_point(result.document.nodes[0].matrix(), stored.get<3>(i))));
+  }
+  EXPECT_LE(farthest, 0.01);
+  EXPECT_GT(farthest, 0.005);
+}
+
+TEST(TextureFormats, ApplyToAtlasesAndKeptImagesButPalettesStayLossless) {
+  Builder builder = samples::town(1, {.houses = 9, .facades = 4, .facade_size = 64, .trees = 0});
+  Random random(1);
+  builder.node("road",
+               builder.mesh(column(4, 1, 1, vec2(500)),
+                            builder.material(vec4(1), builder.texture(facade(random, {64, 64}, Encoding::png)))),
+               at({-9, 0, 0}));
+  builder.node("lamp",
+               painted(builder, random, column(4, 1, 1), json(R"({"doubleSided": true, "emissiveFactor": [1, 1, 0]})")),
+               at({-5, 0, 0}));
+  for (const auto& [format, codec] : {std::pair(TextureFormat::webp, image::Codec::webp),
+                                      {TextureFormat::jpeg, image::Codec::jpeg},
+                                      {TextureFormat::png, image::Codec::png}}) {
+    const Result result = optimized(builder, {.texture_format = format});
+    const auto count = [&](const auto& test) {
+      return std::ranges::count_if(result.document.images,
+                                   [&](const gltf::Image& entry) { return test(image::probe(entry.bytes.span())); });
+    };
+    EXPECT_EQ(count([&](const image::Info& info) { return info.codec == codec; }),
+              format == TextureFormat::jpeg ? 2 : 3);
+    EXPECT_EQ(count([](const image::Info& info) { return info.lossless; }), format == TextureFormat::png ? 3 : 1);
+    EXPECT_EQ(result.document.requires_extension(gltf::kWebp), format == TextureFormat::webp);
+  }
+}
+
+}  // namespace
+}  // namespace muster::test

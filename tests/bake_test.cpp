@@ -116,7 +116,8 @@ TEST(Bake, FastClipsGetMoreFrames) {
   const Character character = Baker(soldier().span()).take();
   EXPECT_EQ(character.clips[0].frames, 61) << "its keys fall between frames at 30 fps";
   EXPECT_GT(character.clips[1].frames, 60);
-  EXPECT_LT(character.clips[2].frames / character.clips[2].seconds, character.clips[1].frames / character.clips[1].seconds);
+  EXPECT_LT(character.clips[2].frames / character.clips[2].seconds,
+            character.clips[1].frames / character.clips[1].seconds);
 }
 
 TEST(Bake, StepByStepGivesTheSameCharacter) {

@@ -84,7 +84,9 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
           "Store vertices in fewer bits, moving none by more than this (default: 0.001)")
       ->expected(0, 1)
       ->default_str("0.001")
+      ->check(CLI::Number.description(""))
       ->type_name("[METRES]");
+  command.validate_optional_arguments();  // or a bare --quantize takes IN for its value
   static const std::map<std::string, TextureFormat> formats = {
       {"webp", TextureFormat::webp}, {"jpeg", TextureFormat::jpeg}, {"png", TextureFormat::png}};
   command

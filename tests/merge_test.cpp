@@ -265,6 +265,23 @@ TEST(Switches, EachPassCanBeTurnedOff) {
   EXPECT_EQ(optimized(town, {.merge = false}).report.merged, 0);
 }
 
+TEST(Switches, VerticesJoinOnlyIfEqualInEveryAttribute) {
+  Shape smooth;
+  smooth.positions = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 0, 0}, {1, 1, 0}, {0, 1, 0}};
+  smooth.normals.assign(6, {0, 0, 1});
+  smooth.indices = all_ids(6);
+  Shape creased = smooth;
+  creased.normals[3] = {0, 0.6F, 0.8F};
+  Builder builder;
+  add_parts(builder, 2, [&](int i) { return builder.mesh(i == 0 ? smooth : creased, kNone); });
+  const auto vertices = [&](bool dedup) {
+    const Result result = optimized(builder, {.dedup = dedup});
+    return result.document.stream(result.primitive(), "POSITION").count;
+  };
+  EXPECT_EQ(vertices(true), 4 + 5);
+  EXPECT_EQ(vertices(false), 12);
+}
+
 TEST(Switches, ReorderingCutsVertexCacheMisses) {
   Shape grid;
   for (int i = 0; i < 1600; ++i) grid.positions.emplace_back(i % 40, i / 40, 0);

@@ -3,6 +3,7 @@
 #include <meshoptimizer.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace muster::geometry {
 namespace {
@@ -62,6 +63,30 @@ Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode) {
   topology.indices = as_list(std::move(source), mode);
   if (!topology.indices.empty()) number_vertices(topology);
   return topology;
+}
+
+std::optional<Topology> welded(const Topology& topology, std::span<const Stream> streams) {
+  constexpr size_t kWidestVertex = 256;  // meshoptimizer's limit
+  size_t width = 0;
+  for (const Stream& stream : streams) width += round_up(stream.format.size(), 4);
+  if (topology.corners != 3 || width > kWidestVertex) return std::nullopt;
+
+  const size_t count = topology.vertices.size();
+  std::vector<uint8_t> records(width * count);
+  size_t offset = 0;
+  for (const Stream& stream : streams) {
+    const size_t size = stream.format.size();
+    for (size_t i = 0; i < count; ++i) std::memcpy(&records[i * width + offset], stream.at(topology.vertices[i]), size);
+    offset += round_up(size, 4);
+  }
+  Ids remap(count);
+  const size_t distinct = meshopt_generateVertexRemap(remap.data(), nullptr, count, records.data(), count, width);
+  if (distinct == count) return std::nullopt;
+
+  Topology result{3, Ids(distinct), topology.indices};
+  for (size_t i = count; i-- > 0;) result.vertices[remap[i]] = topology.vertices[i];
+  for (Id& index : result.indices) index = remap[index];
+  return result;
 }
 
 Topology reordered(const Topology& topology) {

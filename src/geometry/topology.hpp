@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "base/grouping.hpp"
 #include "base/stream.hpp"
 
@@ -12,10 +15,18 @@ struct Topology {
   Ids indices;   ///< of local vertices
 
   size_t triangles() const { return corners == 3 ? indices.size() / 3 : 0; }
+  /// The same for topologies that join their local vertices alike.
+  Hash hash() const {
+    return hash_bytes({reinterpret_cast<const uint8_t*>(indices.data()), sizeof(Id) * indices.size()}, corners);
+  }
 };
 
 /// With no `indices`, vertices are taken in order. Local vertices keep their source order.
 Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode);
+
+/// The same triangles in the same order, with vertices joined whose bytes are equal in every stream. Nothing if none
+/// are.
+std::optional<Topology> welded(const Topology& topology, std::span<const Stream> streams);
 
 /// The same triangles, ordered for the vertex cache, with vertices in order of first use.
 Topology reordered(const Topology& topology);

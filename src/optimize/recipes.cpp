@@ -25,6 +25,13 @@ void separate_lightmaps(const Job& job, const Ids& parts, Recipe& recipe, const 
   }
 }
 
+std::optional<geometry::Topology> weld(const Job& job, Id geometry) {
+  std::vector<Stream> streams;
+  for (const auto& [name, accessor] : scene::primitive_of(job.document, job.survey.geometries[geometry]).attributes)
+    streams.push_back(job.document.stream(accessor));
+  return geometry::welded(job.survey.topology_of(geometry), streams);
+}
+
 dvec3 shape_centre(const Job& job, Id shape) {
   const Box& bounds = job.survey.geometries[shape].bounds;
   return glm::length(bounds.centre()) > glm::length(bounds.size()) ? dvec3(vec3(bounds.centre())) : dvec3(0);
@@ -33,15 +40,40 @@ dvec3 shape_centre(const Job& job, Id shape) {
 }  // namespace
 
 Orderings::Orderings(const Job& job, const std::vector<const Batch*>& batches)
-    : job_(job), reordered_(job.survey.topologies.size()) {
-  std::vector<bool> wanted(reordered_.size());
+    : job_(job), numbers_(job.survey.geometries.size(), kNone), welded_(numbers_.size()) {
+  std::vector<bool> used(numbers_.size());
+  std::vector<bool> opaque(numbers_.size());
   for (const Batch* batch : batches) {
-    if (!applies_to(batch->parts.front())) continue;
-    for (const Id part : batch->parts)
-      wanted[job.survey.geometries[batch->shape == kNone ? job.parts[part].geometry : batch->shape].topology] = true;
+    for (const Id part : batch->parts) {
+      const Id geometry = batch->shape == kNone ? job.parts[part].geometry : batch->shape;
+      used[geometry] = true;
+      if (applies_to(part)) opaque[geometry] = true;
+    }
   }
+  const Ids geometries = ids_where(all_ids(used.size()), [&](Id geometry) { return used[geometry]; });
+  std::vector<Hash> keys(geometries.size());
+  parallel_for(geometries.size(), 1, [&](size_t i) {
+    std::optional<geometry::Topology>& own = welded_[geometries[i]];
+    if (job.options.dedup) own = weld(job, geometries[i]);
+    keys[i] = hash_of(job.survey.geometries[geometries[i]].topology, own ? own->hash() : 0);
+  });
+
+  Numbering distinct;
+  std::vector<bool> wanted;
+  for (size_t i = 0; i < geometries.size(); ++i) {
+    const Id geometry = geometries[i];
+    const auto [number, is_new] = distinct.add(keys[i]);
+    if (is_new) {
+      const std::optional<geometry::Topology>& own = welded_[geometry];
+      plain_.push_back(own ? &*own : &job.survey.topology_of(geometry));
+      wanted.push_back(false);
+    }
+    numbers_[geometry] = number;
+    if (opaque[geometry]) wanted[number] = true;
+  }
+  reordered_.resize(plain_.size());
   parallel_for(wanted.size(), 1, [&](size_t i) {
-    if (wanted[i]) reordered_[i] = geometry::reordered(job.survey.topologies[i]);
+    if (wanted[i]) reordered_[i] = geometry::reordered(*plain_[i]);
   });
 }
 
@@ -50,7 +82,7 @@ bool Orderings::applies_to(Id part) const {
 }
 
 const geometry::Topology* Orderings::of(Id geometry, Id part) const {
-  return applies_to(part) ? &reordered_[job_.survey.geometries[geometry].topology] : &job_.survey.topology_of(geometry);
+  return applies_to(part) ? &reordered_[numbers_[geometry]] : plain_[numbers_[geometry]];
 }
 
 Trs batch_transform(const Job& job, const Batch& batch) {

@@ -6,7 +6,7 @@
 
 namespace muster::optimizer {
 
-/// Topologies ordered for the vertex cache. Copies of a shape share one, so each is ordered once.
+/// Topologies welded, and ordered for the vertex cache. Copies of a shape share one, so each is ordered once.
 class Orderings {
  public:
   Orderings(const Job& job, const std::vector<const Batch*>& batches);
@@ -16,7 +16,10 @@ class Orderings {
   bool applies_to(Id part) const;
 
   const Job& job_;
-  std::vector<geometry::Topology> reordered_;  ///< by topology
+  Ids numbers_;  ///< by geometry: its topology in the two lists below
+  std::vector<const geometry::Topology*> plain_;
+  std::vector<geometry::Topology> reordered_;
+  std::vector<std::optional<geometry::Topology>> welded_;  ///< by geometry
 };
 
 /// The transform of a batch's node: near its parts, with the mirror and scale that cannot be baked.

@@ -126,12 +126,7 @@ std::vector<Repeat> find_repeats(const Job& job) {
   if (!job.options.instance) return repeats;
 
   std::vector<Hash> topology_keys(job.survey.topologies.size());
-  parallel_for(topology_keys.size(), 64, [&](size_t i) {
-    const geometry::Topology& topology = job.survey.topologies[i];
-    topology_keys[i] =
-        hash_bytes({reinterpret_cast<const uint8_t*>(topology.indices.data()), sizeof(Id) * topology.indices.size()},
-                   topology.corners);
-  });
+  parallel_for(topology_keys.size(), 64, [&](size_t i) { topology_keys[i] = job.survey.topologies[i].hash(); });
   std::vector<Candidate> candidates = list_candidates(job);
   const auto topology_key = [&](Id i) { return topology_keys[job.survey.geometries[candidates[i].geometry].topology]; };
   Ids promising;

@@ -19,6 +19,12 @@ test('optimize prints a report, one JSON document, or nothing', () => {
   assert.deepEqual(muster('optimize', town, '-o', output, '--quiet').output, [null, '', '']);
 });
 
+test('--quantize takes a number, and leaves a path to be the input', () => {
+  const bytes = (...args) => JSON.parse(muster('optimize', ...args, '--dry-run', '--json').stdout).after.bytes;
+  assert.equal(bytes('--quantize', town), bytes('--quantize', '0.001', town));
+  assert.ok(bytes('--quantize', town) < bytes(town));
+});
+
 test('bad usage and bad input exit with 2', () => {
   for (const args of [[], ['optimize', town], ['optimize', town, '-o', 'a.obj'], ['optimize', town, '--dry-run', '--compress', 'zip'],
     ['optimize', library, '--dry-run', '--shard', '9/8'], ['audit', '--csv', town], ['verify', town, library]]) {

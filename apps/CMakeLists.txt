@@ -20,5 +20,8 @@ target_link_libraries(muster_samples PUBLIC muster_tiles)
 add_executable(muster-samples samples/main.cpp)
 target_link_libraries(muster-samples PRIVATE muster_samples)
 
+add_executable(muster-floor ../bench/floor.cpp)
+target_link_libraries(muster-floor PRIVATE muster_tiles)
+
 add_library(muster_battle STATIC battle/war.cpp)
 target_link_libraries(muster_battle PUBLIC muster_crowd muster_samples)

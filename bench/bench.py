@@ -19,6 +19,9 @@ def version_of(command: Command) -> str:
 def optimizers(source: Path, output: Path) -> dict[str, Command]:
     off = ["--compress", "false", "--simplify", "false", "--texture-compress", "false"]
     commands: dict[str, Command] = {"muster": [MUSTER, "optimize", source, "-o", output]}
+    plan = json.loads(subprocess.check_output([MUSTER, "optimize", source, "--dry-run", "--json"]))
+    if plan["rigidToSkinSaves"] > 0:
+        commands["muster `--rigid-to-skin`"] = [*commands["muster"], "--rigid-to-skin"]
     if gltfpack := os.environ.get("GLTFPACK"):
         commands["gltfpack"] = [gltfpack, "-noq", "-mm", "-i", source, "-o", output]
     commands["glTF-Transform"] = [GLTF_TRANSFORM, "optimize", source, output, *off]
@@ -41,6 +44,7 @@ def default_models() -> list[Path]:
     generated = [
         sample("town", "town.glb", 400),
         sample("town", "large-town.glb", 6400),
+        sample("traffic", "traffic.glb", 48),
         sample("works", "works.glb", 20000),
     ]
     return [*generated, *sorted(corpus.rglob("*.gl*"))]
@@ -64,6 +68,9 @@ def compare_optimizers(models: list[Path]) -> None:
             ratio = f"{timing.seconds / ours:.1f}"
             print_row([label, tool, verdict_on(model, output), *timing.cells(), draws_of(output), size, ratio])
             label = ""
+            if tool == "muster":
+                floor = float(subprocess.check_output([MUSTER.with_name("muster-floor"), model, output]))
+                print_row(["", "floor", "", f"{floor:,.0f}", "", "", "", f"{floor / 1000 / ours:.2f}"])
 
 
 def time_audit_and_verify() -> None:

@@ -32,6 +32,12 @@ TEST(RigidToSkin, FourHundredMovingPartsComeToSevenDraws) {
   for (const Json& skin : result.document.skins) EXPECT_LE(skin["joints"].items().size(), 64);
 }
 
+TEST(RigidToSkin, VehiclesOfATexturedTownShareDraws) {
+  const Bytes model = samples::town(1, {.houses = 25, .facades = 6, .trees = 0, .glass = false, .vehicles = 20}).glb();
+  EXPECT_GT(optimize(model.span()).report.after.draws, 60);
+  EXPECT_LE(optimized(model, {.rigid_to_skin = true}).draws(), 3);
+}
+
 TEST(RigidToSkin, LeavesWhatASkinWouldShowWrongly) {
   Builder builder = shattering(6);
   builder.animate(1, "scale", {1, 1, 1, 1, 3, 1}, 3);

@@ -30,6 +30,7 @@ int run(const std::vector<std::string>& arguments) {
   };
   const std::map<std::string, std::function<void()>> kinds = {
       {"town", [&] { save(town(seed, {count, count * 2 / 3, 128, 2 * count})); }},
+      {"traffic", [&] { save(town(seed, {.vehicles = count})); }},
       {"soldier", [&] { save(soldier({0.6, 0.05, 0.04, 1}, count > 1)); }},
       {"odd-rig", [&] { save(odd_rig()); }},
       {"works", [&] { save(works(seed, count)); }},

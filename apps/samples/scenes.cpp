@@ -28,6 +28,22 @@ Shape tree() {
   return shape.plain();
 }
 
+void add_vehicles(Builder& builder, Random& random, int count, int side) {
+  Shape wheel;
+  wheel.add(column(10, 0.35F, 1.9F), Trs{{0, 0, -0.95}, glm::normalize(dquat(1, 1, 0, 0))}.matrix());
+  const Id axle = builder.mesh(wheel.plain(), builder.material({0.03, 0.03, 0.03, 1}));
+  for (int i = 0; i < count; ++i) {
+    const Id livery = builder.material(vec4(1), builder.texture(facade(random, {64, 32}, image::Encoding::jpeg)));
+    const vec3 start{random.between(0, kLot * (side - 2)), 0.4, kLot * random.whole(0, side)};
+    const Id body = builder.node(text("van_{}", i), builder.mesh(column(6, 1.1F, 1.6F), livery), at(start));
+    builder.animate(body, "translation", {start.x, start.y, start.z, start.x + 20, start.y, start.z}, 3);
+    for (const int end : {-1, 1}) {
+      const Id wheels = builder.node(text("van_{}_axle_{}", i, end + 1), axle, at({0.7 * end, 0, 0}), body);
+      builder.animate(wheels, "rotation", {0, 0, 0, 1, 0, 0, -0.8F, 0.6F}, 4);
+    }
+  }
+}
+
 /// Gives every node a batch id and a row, and takes its name away, as converters do.
 tiles::Table batch_nodes(Builder& builder) {
   Json table;
@@ -100,6 +116,7 @@ Builder town(uint32_t seed, const TownPlan& plan) {
     builder.node(text("shelter_{}", i), builder.mesh(column(4, 1.2F, 2.5F).plain(), glass),
                  at({kLot * (i + 0.5), 0, kLot * side + 1}), kNone, Json::object({{"year", 2000}}));
   }
+  if (plan.vehicles > 0) add_vehicles(builder, random, plan.vehicles, side);
   return builder;
 }
 

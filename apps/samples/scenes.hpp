@@ -10,6 +10,7 @@ struct TownPlan {
   int facade_size = 128;
   int trees = 300;
   bool glass = true;
+  int vehicles = 0;  ///< each drives on its own, on wheels that turn
 };
 
 /// Two-sided houses with a mesh and material each, trees that share a mesh, and glass shelters. Lots are 10 m.

@@ -13,7 +13,7 @@ target_include_directories(muster_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(muster_base PUBLIC fmt::fmt glm::glm-header-only)
 target_compile_definitions(muster_base PUBLIC MUSTER_VERSION="${PROJECT_VERSION}")
 
-muster_module(image USES base LIBRARIES libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg PNG::PNG WebP::webp)
+muster_module(image USES base LIBRARIES hwy::hwy libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg PNG::PNG WebP::webp)
 muster_module(gltf USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer simdjson::simdjson simdutf::simdutf)
 muster_module(geometry USES base LIBRARIES meshoptimizer::meshoptimizer)
 muster_module(scene USES gltf geometry)

@@ -1,3 +1,4 @@
+#include <hwy/highway.h>
 #include <libdeflate.h>
 #include <png.h>
 
@@ -53,20 +54,28 @@ bool read_rows(png_structp png, png_infop info, const Pixels& into) {
   return true;
 }
 
-// In 16 bits throughout, so that it vectorizes.
-uint8_t paeth(int16_t left, int16_t above, int16_t corner) {
-  const auto size = [](int16_t value) { return std::max(value, static_cast<int16_t>(-value)); };
-  const auto rise = static_cast<int16_t>(above - corner);
-  const auto run = static_cast<int16_t>(left - corner);
-  const int16_t to_corner = size(static_cast<int16_t>(rise + run));
-  const int16_t other = size(run) <= to_corner ? above : corner;
-  return static_cast<uint8_t>(size(rise) <= std::min(size(run), to_corner) ? left : other);
+/// Subtracts the Paeth prediction from one vector's worth of bytes.
+template <class Lanes>
+void filter_bytes(Lanes wide, const uint8_t* row, const uint8_t* above, uint8_t* out) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::Rebind<uint8_t, Lanes> narrow;
+  const auto widen = [&](const uint8_t* at) { return hn::PromoteTo(wide, hn::LoadU(narrow, at)); };
+  const auto left = widen(row - 4);
+  const auto up = widen(above);
+  const auto corner = widen(above - 4);
+  const auto to_left = hn::Abs(up - corner);
+  const auto to_up = hn::Abs(left - corner);
+  const auto to_corner = hn::Abs(up - corner + left - corner);
+  const auto other = hn::IfThenElse(to_up > to_corner, corner, up);
+  const auto prediction = hn::IfThenElse(to_left > hn::Min(to_up, to_corner), other, left);
+  hn::StoreU(hn::LoadU(narrow, row) - hn::DemoteTo(narrow, prediction), narrow, out);
 }
 
-void filter_rgba(const uint8_t* __restrict row, const uint8_t* __restrict above, size_t size, uint8_t* __restrict out) {
-  for (size_t i = 0; i < 4; ++i) out[i] = static_cast<uint8_t>(row[i] - above[i]);
-  for (size_t i = 0; i + 4 < size; ++i)
-    out[i + 4] = static_cast<uint8_t>(row[i + 4] - paeth(row[i], above[i + 4], above[i]));
+void filter_rgba(const uint8_t* row, const uint8_t* above, size_t size, uint8_t* out) {
+  size_t i = 0;
+  for (; i < 4; ++i) out[i] = static_cast<uint8_t>(row[i] - above[i]);
+  for (; i + 8 <= size; i += 8) filter_bytes(hwy::HWY_NAMESPACE::FixedTag<int16_t, 8>(), row + i, above + i, out + i);
+  if (i < size) filter_bytes(hwy::HWY_NAMESPACE::FixedTag<int16_t, 4>(), row + i, above + i, out + i);
 }
 
 void filter_row(const Pixels& pixels, int y, size_t channels, std::vector<uint8_t>& scratch, uint8_t* out) {

@@ -16,27 +16,14 @@ using gltf::Document;
 // Feature ids and the source attribute are floats.
 constexpr size_t kMostVertices = 1 << 24;
 
-/// Joins vertices that agree in every attribute and morph target; many exporters write three for each triangle.
-geometry::Topology welded(const Document& document, const gltf::Primitive& primitive,
-                          const geometry::Topology& topology) {
-  std::vector<Hash> keys(topology.vertices.size());
+std::vector<Stream> streams_with_targets(const Document& document, const gltf::Primitive& primitive) {
+  std::vector<Stream> streams;
   const auto add = [&](const gltf::Attributes& attributes) {
-    for (const gltf::Attribute& attribute : attributes) {
-      const Stream stream = document.stream(attribute.accessor);
-      for (size_t i = 0; i < keys.size(); ++i)
-        keys[i] = hash_bytes({stream.at(topology.vertices[i]), stream.format.size()}, keys[i]);
-    }
+    for (const gltf::Attribute& attribute : attributes) streams.push_back(document.stream(attribute.accessor));
   };
   add(primitive.attributes);
   std::ranges::for_each(primitive.targets, add);
-  geometry::Topology result{topology.corners};
-  Numbering numbering(keys.size());
-  for (const Id index : topology.indices) {
-    const auto [number, is_new] = numbering.add(keys[index]);
-    if (is_new) result.vertices.push_back(topology.vertices[index]);
-    result.indices.push_back(number);
-  }
-  return result;
+  return streams;
 }
 
 bool reads_tangents(const Json& material) {
@@ -80,7 +67,9 @@ Figure::Figure(const Document& document) : document_(document), survey_(scene::s
 
 void Figure::add_limbs(const scene::Draw& draw) {
   const gltf::Primitive& primitive = scene::primitive_of(document_, draw);
-  geometry::Topology topology = welded(document_, primitive, survey_.topology_of(draw.geometry));
+  // Many exporters write three vertices for each triangle.
+  geometry::Topology topology =
+      geometry::welded(survey_.topology_of(draw.geometry), streams_with_targets(document_, primitive));
   if (topology.corners == 3 && mirrors(survey_.nodes[draw.node].world)) {
     for (size_t i = 0; i < topology.indices.size(); i += 3) std::swap(topology.indices[i + 1], topology.indices[i + 2]);
   }

@@ -65,27 +65,29 @@ Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode) {
   return topology;
 }
 
-std::optional<Topology> welded(const Topology& topology, std::span<const Stream> streams) {
-  constexpr size_t kWidestVertex = 256;  // meshoptimizer's limit
+Topology welded(const Topology& topology, std::span<const Stream> streams) {
   size_t width = 0;
-  for (const Stream& stream : streams) width += round_up(stream.format.size(), 4);
-  if (topology.corners != 3 || width > kWidestVertex) return std::nullopt;
-
+  for (const Stream& stream : streams) width += stream.format.size();
   const size_t count = topology.vertices.size();
   std::vector<uint8_t> records(width * count);
   size_t offset = 0;
   for (const Stream& stream : streams) {
     const size_t size = stream.format.size();
     for (size_t i = 0; i < count; ++i) std::memcpy(&records[i * width + offset], stream.at(topology.vertices[i]), size);
-    offset += round_up(size, 4);
+    offset += size;
   }
-  Ids remap(count);
-  const size_t distinct = meshopt_generateVertexRemap(remap.data(), nullptr, count, records.data(), count, width);
-  if (distinct == count) return std::nullopt;
 
-  Topology result{3, Ids(distinct), topology.indices};
-  for (size_t i = count; i-- > 0;) result.vertices[remap[i]] = topology.vertices[i];
-  for (Id& index : result.indices) index = remap[index];
+  Topology result{topology.corners, {}, topology.indices};
+  Numbering numbering(count);
+  Ids numbers(count, kNone);
+  for (Id& index : result.indices) {
+    if (numbers[index] == kNone) {
+      const auto [number, is_new] = numbering.add(hash_bytes({&records[index * width], width}));
+      if (is_new) result.vertices.push_back(topology.vertices[index]);
+      numbers[index] = number;
+    }
+    index = numbers[index];
+  }
   return result;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "base/grouping.hpp"
@@ -24,9 +23,8 @@ struct Topology {
 /// With no `indices`, vertices are taken in order. Local vertices keep their source order.
 Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode);
 
-/// The same triangles in the same order, with vertices joined whose bytes are equal in every stream. Nothing if none
-/// are.
-std::optional<Topology> welded(const Topology& topology, std::span<const Stream> streams);
+/// Joins vertices whose bytes are equal in every stream, and lists them in order of first use.
+Topology welded(const Topology& topology, std::span<const Stream> streams);
 
 /// The same triangles, ordered for the vertex cache, with vertices in order of first use.
 Topology reordered(const Topology& topology);

@@ -25,11 +25,16 @@ void separate_lightmaps(const Job& job, const Ids& parts, Recipe& recipe, const 
   }
 }
 
+/// Nothing if no vertices join, so that the geometry goes on sharing its topology.
 std::optional<geometry::Topology> weld(const Job& job, Id geometry) {
+  const geometry::Topology& topology = job.survey.topology_of(geometry);
+  if (topology.corners != 3) return std::nullopt;
   std::vector<Stream> streams;
   for (const auto& [name, accessor] : scene::primitive_of(job.document, job.survey.geometries[geometry]).attributes)
     streams.push_back(job.document.stream(accessor));
-  return geometry::welded(job.survey.topology_of(geometry), streams);
+  geometry::Topology result = geometry::welded(topology, streams);
+  if (result.vertices.size() == topology.vertices.size()) return std::nullopt;
+  return result;
 }
 
 dvec3 shape_centre(const Job& job, Id shape) {

@@ -24,12 +24,6 @@ std::vector<Bytes> images_only_in(const gltf::Document& document, const gltf::Do
   return images;
 }
 
-image::Encoding encoding_of(const image::Info& info) {
-  using image::Encoding;
-  if (info.codec == image::Codec::webp) return info.lossless ? Encoding::lossless_webp : Encoding::lossy_webp;
-  return info.codec == image::Codec::jpeg ? Encoding::jpeg : Encoding::png;
-}
-
 double floor_of(const Path& input, const Path& result, const Path& scratch) {
   const gltf::Document before = gltf::read(input);
   const gltf::Document after = gltf::read(result);
@@ -48,7 +42,7 @@ double floor_of(const Path& input, const Path& result, const Path& scratch) {
     parallel_for(sources.size(), 1, [&](size_t i) { image::decode(sources[i].span()); });
     parallel_for(pages.size(), 1, [&](size_t i) {
       const image::Info info = image::probe(pages[i].span());
-      image::encode(pixels[i], encoding_of(info), info.has_alpha);
+      image::encode(pixels[i], image::encoding_of(info), info.has_alpha);
     });
     write_files({{scratch, {output}}});
     time = clock.lap();

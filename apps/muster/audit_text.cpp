@@ -49,11 +49,12 @@ void print_files(const Audit& audit, size_t top) {
 }
 
 void print_deep(const Audit& audit, size_t top) {
+  const std::vector<DeepFile> files = most_open(audit);
   Report total;
   Rows repeats = {{"file", "such as", "copies", "break-even"}};
   Rows inside_out = {{"file", "object"}};
   Rows blending = {{"file", "material"}};
-  for (const auto& [file, deep] : most_open(audit)) {
+  for (const auto& [file, deep] : files) {
     optimizer::add_report(total, {.reasons = deep->reasons});
     for (const RepeatGroup& group : deep->repeats)
       repeats.push_back({*file, group.example, grouped(group.copies), grouped(group.break_even)});
@@ -63,7 +64,7 @@ void print_deep(const Audit& audit, size_t top) {
   print_reasons("What optimize would leave", total.reasons);
   print_section("Repeats, and the copies from which instancing pays", repeats, "llrr", top, repeats.size() - 1);
   Rows open = {{"file", "openness", "border edges"}};
-  for (const auto& [file, deep] : most_open(audit)) {
+  for (const auto& [file, deep] : files) {
     if (deep->border_edges > 0) open.push_back({*file, text("{:.3f}", deep->openness()), grouped(deep->border_edges)});
   }
   print_section("Most open", open, "lrr", top, open.size() - 1);

@@ -30,6 +30,13 @@ void add_root(CLI::App& command, std::filesystem::path& root) {
   command.add_option("--root", root, "Let URIs reach anywhere under this folder")->type_name("DIR");
 }
 
+template <class Value>
+void add_choice(CLI::App& command, const std::string& name, Value& target, const std::map<std::string, Value>& choices,
+                const std::string& help) {
+  const auto choose = [&target, choices](const std::string& word) { target = choices.at(word); };
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices))->type_name("");
+}
+
 void add_pass_options(CLI::App& command, Options& options) {
   const auto off = [&](const std::string& pass, bool& enabled, const std::string& effect) {
     command.add_flag_callback("--no-" + pass, [&enabled] { enabled = false; }, effect)->group("Passes");
@@ -68,16 +75,12 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
                   "  muster optimize city/tileset.json -o city-fast --verify");
   command.add_option("IN", optimize.input, "A .glb, .gltf, tile, tileset.json or folder")->required()->type_name("");
   command.add_option("-o,--output", optimize.output, "A file, or for a tileset or folder, a folder")->type_name("OUT");
-  static const std::map<std::string, Compression> compressions = {{"keep", Compression::keep},
-                                                                  {"none", Compression::none},
-                                                                  {"meshopt", Compression::meshopt},
-                                                                  {"draco", Compression::draco}};
-  command
-      .add_option_function<std::string>(
-          "--compress", [&optimize](const std::string& name) { optimize.options.compression = compressions.at(name); },
-          "Geometry compression (default: keep the input's)")
-      ->check(CLI::IsMember(compressions))
-      ->type_name("");
+  add_choice(command, "--compress", optimize.options.compression,
+             {{"keep", Compression::keep},
+              {"none", Compression::none},
+              {"meshopt", Compression::meshopt},
+              {"draco", Compression::draco}},
+             "Geometry compression (default: keep the input's)");
   command
       .add_option_function<double>(
           "--quantize", [&optimize](double metres) { optimize.options.quantize = metres; },
@@ -87,15 +90,9 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
       ->check(CLI::Number.description(""))
       ->type_name("[METRES]");
   command.validate_optional_arguments();  // or a bare --quantize takes IN for its value
-  static const std::map<std::string, TextureFormat> formats = {
-      {"webp", TextureFormat::webp}, {"jpeg", TextureFormat::jpeg}, {"png", TextureFormat::png}};
-  command
-      .add_option_function<std::string>(
-          "--texture-format",
-          [&optimize](const std::string& name) { optimize.options.texture_format = formats.at(name); },
-          "Convert the images (default: keep their formats)")
-      ->check(CLI::IsMember(formats))
-      ->type_name("");
+  add_choice(command, "--texture-format", optimize.options.texture_format,
+             {{"webp", TextureFormat::webp}, {"jpeg", TextureFormat::jpeg}, {"png", TextureFormat::png}},
+             "Convert the images (default: keep their formats)");
   command.add_flag("--rigid-to-skin", optimize.options.rigid_to_skin,
                    "Draw parts that move separately as one skin, a joint each");
   command.add_flag("--dry-run", optimize.options.dry_run, "Report what would be done, and write nothing");
@@ -186,15 +183,8 @@ CLI::App& add_battle(CLI::App& app, Common& common, battle::BattleCommand& battl
                                   "  muster battle --no-draw --scenario field --units 638734 --json");
   command.add_flag_callback(
       "--no-draw", [&battle] { battle.draws = false; }, "Simulate and build draw lists, with no graphics");
-  command
-      .add_option_function<std::string>(
-          "--scenario",
-          [&battle](const std::string& name) {
-            battle.scenario = name == "field" ? battle::Scenario::field : battle::Scenario::armies;
-          },
-          "(default: armies)")
-      ->check(CLI::IsMember({"armies", "field"}))
-      ->type_name("");
+  add_choice(command, "--scenario", battle.scenario,
+             {{"armies", battle::Scenario::armies}, {"field", battle::Scenario::field}}, "(default: armies)");
   command.add_option("--units", battle.units, "(default: 100000)")->type_name("N");
   command.add_option("--capacity", battle.capacity, "Of the pool (default: the units)")->type_name("N");
   command.add_option("--frames", battle.frames, "(default: 300)")->type_name("N");

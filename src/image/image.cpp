@@ -61,6 +61,11 @@ Pixels decode(ByteSpan bytes) {
   return pixels;
 }
 
+Encoding encoding_of(const Info& info) {
+  if (info.codec == Codec::webp) return info.lossless ? Encoding::lossless_webp : Encoding::lossy_webp;
+  return info.lossless ? Encoding::png : Encoding::jpeg;
+}
+
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
   if (encoding == Encoding::jpeg && !keep_alpha) return encode_jpeg(pixels);
   if (encoding == Encoding::jpeg || encoding == Encoding::png) return encode_png(pixels, keep_alpha);

@@ -47,6 +47,8 @@ enum class Encoding : uint8_t { lossy_webp, jpeg, lossless_webp, png };
 
 Codec codec_of(ByteSpan bytes);
 Info probe(ByteSpan bytes);
+/// The encoding that keeps an image of the kind that it is.
+Encoding encoding_of(const Info& info);
 Pixels decode(ByteSpan bytes);
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha);
 

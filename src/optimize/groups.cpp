@@ -19,11 +19,6 @@ struct Draft {
   double total_area() const { return std::accumulate(area.begin(), area.end(), 0.0); }
 };
 
-Encoding encoding_of(const image::Info& info) {
-  if (info.codec == image::Codec::webp) return info.lossless ? Encoding::lossless_webp : Encoding::lossy_webp;
-  return info.lossless ? Encoding::png : Encoding::jpeg;
-}
-
 bool is_lossless(const SlotUse& use) { return use.encoding >= Encoding::lossless_webp; }
 
 Profile profile_of(const Job& job, const Surface& surface) {
@@ -31,7 +26,7 @@ Profile profile_of(const Job& job, const Surface& surface) {
   for (uint8_t set = 0; set < kUvSets; ++set) {
     if (surface.layers[set] == kNone) continue;
     for (const Map& map : job.layers[surface.layers[set]].maps) {
-      profile[map.slot] = {set, true, map.image == kNone ? Encoding::png : encoding_of(job.images[map.image]),
+      profile[map.slot] = {set, true, map.image == kNone ? Encoding::png : image::encoding_of(job.images[map.image]),
                            map.filter};
     }
   }

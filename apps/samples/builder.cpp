@@ -64,6 +64,27 @@ Shape column(int sides, float radius, float height, vec2 repeats) {
   return shape;
 }
 
+Shape spindle(const vec3& centre, const vec3& radii, double roundness) {
+  constexpr Id kRings = 9;
+  constexpr Id kAround = 12;
+  Shape shape;
+  for (Id ring = 0; ring <= kRings; ++ring) {
+    const double down = std::numbers::pi * ring / kRings;
+    const double girth = ring == kRings ? 0 : std::pow(std::sin(down), roundness);
+    for (Id i = 0; i < kAround; ++i) {
+      const double around = 2 * std::numbers::pi * i / kAround;
+      const vec3 unit(girth * std::sin(around), std::cos(down), girth * std::cos(around));
+      shape.positions.push_back(centre + radii * unit);
+      shape.normals.push_back(glm::normalize(unit / radii));
+      const Id here = ring * kAround + i;
+      const Id beside = ring * kAround + (i + 1) % kAround;
+      if (ring + 1 < kRings) shape.indices.insert(shape.indices.end(), {here, here + kAround, beside + kAround});
+      if (ring > 0 && ring < kRings) shape.indices.insert(shape.indices.end(), {here, beside + kAround, beside});
+    }
+  }
+  return shape;
+}
+
 Shape panel(float size) {
   Shape shape;
   shape.add_face({{0, 0, 0}, {size, 0, 0}, {size, size, 0}, {0, size, 0}}, {{0, 1}, {1, 1}, {1, 0}, {0, 0}});
@@ -154,11 +175,15 @@ Id Builder::node(std::string name, Id mesh, const Trs& transform, Id parent, Jso
 void Builder::animate(Id node, std::string_view path, std::vector<float> values, uint8_t width) {
   std::vector<float> times(values.size() / width);
   std::iota(times.begin(), times.end(), 0.0F);
-  const Json sampler =
-      Json::object({{"input", accessor(times, {})}, {"output", accessor(std::move(values), {Component::f32, width})}});
-  const Json channel = Json::object({{"sampler", 0}, {"target", Json::object({{"node", node}, {"path", path}})}});
-  document.animations.push_back(
-      Json::object({{"samplers", Json::array({sampler})}, {"channels", Json::array({channel})}}));
+  const Id input = accessor(times, {});
+  add_channel(document.animations.emplace_back(), node, path, input,
+              accessor(std::move(values), {Component::f32, width}));
+}
+
+void Builder::add_channel(Json& clip, Id node, std::string_view path, Id times, Id values) {
+  const Id sampler = append(clip.edit("samplers").edit_items(), Json::object({{"input", times}, {"output", values}}));
+  const Json target = Json::object({{"node", node}, {"path", path}});
+  clip.edit("channels").edit_items().push_back(Json::object({{"sampler", sampler}, {"target", target}}));
 }
 
 Bytes Builder::glb() const { return gltf::serialize(document, {}).files.back().joined(); }

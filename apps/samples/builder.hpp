@@ -44,6 +44,8 @@ struct Shape {
 
 /// A closed prism on the ground. Each wall shows the texture `repeats` times.
 Shape column(int sides, float radius, float height, vec2 repeats = vec2(1));
+/// Smooth and closed, along y. A roundness of 1 is a ball.
+Shape spindle(const vec3& centre, const vec3& radii, double roundness = 0.5);
 /// An upright square that faces +z.
 Shape panel(float size);
 
@@ -72,6 +74,8 @@ struct Builder {
   Id node(std::string name, Id mesh, const Trs& transform = {}, Id parent = kNone, Json extras = {});
   /// Adds a clip of one linear channel, with a key each second.
   void animate(Id node, std::string_view path, std::vector<float> values, uint8_t width);
+
+  static void add_channel(Json& clip, Id node, std::string_view path, Id times, Id values);
 
   gltf::Primitive& primitive(Id mesh) { return document.meshes[mesh].primitives.front(); }
   Bytes glb() const;

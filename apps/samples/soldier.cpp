@@ -1,7 +1,6 @@
 #include "samples/soldier.hpp"
 
 #include <cmath>
-#include <numbers>
 
 namespace muster::samples {
 namespace {
@@ -10,28 +9,6 @@ enum Joint : uint8_t { kBody, kLeftLeg, kRightLeg, kLeftArm, kRightArm, kJoints 
 
 constexpr std::array<dvec3, kJoints> kPivots = {
     {{0, 0, 0}, {0.11, 0.9, 0}, {-0.11, 0.9, 0}, {0.27, 1.42, 0}, {-0.27, 1.42, 0}}};
-
-/// A smooth, closed spindle along y.
-Shape spindle(const vec3& centre, const vec3& radii) {
-  constexpr Id kRings = 9;
-  constexpr Id kAround = 12;
-  Shape shape;
-  for (Id ring = 0; ring <= kRings; ++ring) {
-    const double down = std::numbers::pi * ring / kRings;
-    const double girth = ring == kRings ? 0 : std::sqrt(std::sin(down));
-    for (Id i = 0; i < kAround; ++i) {
-      const double around = 2 * std::numbers::pi * i / kAround;
-      const vec3 unit(girth * std::sin(around), std::cos(down), girth * std::cos(around));
-      shape.positions.push_back(centre + radii * unit);
-      shape.normals.push_back(glm::normalize(unit / radii));
-      const Id here = ring * kAround + i;
-      const Id beside = ring * kAround + (i + 1) % kAround;
-      if (ring + 1 < kRings) shape.indices.insert(shape.indices.end(), {here, here + kAround, beside + kAround});
-      if (ring > 0 && ring < kRings) shape.indices.insert(shape.indices.end(), {here, beside + kAround, beside});
-    }
-  }
-  return shape;
-}
 
 void add_limb(Builder& builder, const char* name, const Shape& shape, const vec4& colour, Joint joint) {
   const Id mesh = builder.mesh(shape, builder.material(colour));
@@ -60,20 +37,15 @@ void add_clip(Builder& builder, const char* name, float seconds,
       times.push_back(seconds * static_cast<float>(times.size()) / static_cast<float>(angles.size() - 1));
       turns.emplace_back(std::sin(angle / 2), 0, 0, std::cos(angle / 2));
     }
-    const Id sampler = append(clip.edit("samplers").edit_items(),
-                              Json::object({{"input", builder.accessor(times, {})},
-                                            {"output", builder.accessor(turns, {Component::f32, 4})}}));
-    clip.edit("channels")
-        .edit_items()
-        .push_back(Json::object(
-            {{"sampler", sampler}, {"target", Json::object({{"node", Id{joint}}, {"path", "rotation"}})}}));
+    const Id input = builder.accessor(times, {});
+    Builder::add_channel(clip, joint, "rotation", input, builder.accessor(turns, {Component::f32, 4}));
   }
   builder.document.animations.push_back(std::move(clip));
 }
 
 }  // namespace
 
-Builder soldier(const vec4& coat, bool has_spear) {
+Builder soldier(const vec4& coat, bool has_spear, const Build& build) {
   Builder builder;
   std::vector<glm::mat4> binds;
   for (Id joint = 0; joint < kJoints; ++joint) {
@@ -84,14 +56,20 @@ Builder soldier(const vec4& coat, bool has_spear) {
       Json::object({{"joints", Json::array_of(all_ids(kJoints))},
                     {"inverseBindMatrices", builder.accessor(binds, {Component::f32, 4, 4})}}));
   const vec4 cloth(0.08, 0.07, 0.06, 1);
-  add_limb(builder, "torso", spindle({0, 1.18, 0}, {0.22, 0.36, 0.14}), coat, kBody);
+  add_limb(builder, "torso", spindle({0, 1.18, 0}, {0.22 * build.girth, 0.36, 0.14 * build.girth}), coat, kBody);
   add_limb(builder, "head", spindle({0, 1.66, 0}, {0.1, 0.14, 0.11}), {0.7, 0.45, 0.3, 1}, kBody);
   add_limb(builder, "left leg", spindle({0.11, 0.47, 0}, {0.085, 0.47, 0.09}), cloth, kLeftLeg);
   add_limb(builder, "right leg", spindle({-0.11, 0.47, 0}, {0.085, 0.47, 0.09}), cloth, kRightLeg);
   add_limb(builder, "left arm", spindle({0.27, 1.14, 0}, {0.06, 0.33, 0.06}), coat, kLeftArm);
   add_limb(builder, "right arm", spindle({-0.27, 1.14, 0}, {0.06, 0.33, 0.06}), coat, kRightArm);
   const Shape weapon = spindle({0, 0, 0.3}, has_spear ? vec3(0.02, 0.02, 0.9) : vec3(0.012, 0.04, 0.45));
-  builder.node("weapon", builder.mesh(weapon, builder.material({0.6, 0.6, 0.65, 1})), at({0, -0.58, 0}), kRightArm);
+  const Id steel = builder.material({0.6, 0.6, 0.65, 1});
+  if (build.has_helmet)
+    add_limb(builder, "helmet", spindle({0, 1.75, -0.01}, {0.125, 0.09, 0.135}), {0.5, 0.5, 0.55, 1}, kBody);
+  if (build.has_shield)
+    add_limb(builder, "shield", spindle({0.35, 1, 0.05}, {0.035, 0.33, 0.22}), glm::mix(coat, vec4(1), 0.12F),
+             kLeftArm);
+  builder.node("weapon", builder.mesh(weapon, steel), at({0, -0.58, 0}), kRightArm);
 
   const std::vector<float> forth = {0, 0.55F, 0, -0.55F, 0};
   const std::vector<float> back = {0, -0.55F, 0, 0.55F, 0};
@@ -125,13 +103,8 @@ Builder odd_rig() {
                              uint8_t width) {
     Json& clip = document.animations[0];
     const Id times = builder.accessor(std::vector<float>{0, 0.3F, 1}, {});
-    const Json sampler = Json::object({{"input", times},
-                                       {"output", builder.accessor(std::move(values), {Component::f32, width})},
-                                       {"interpolation", interpolation}});
-    const Id index = append(clip.edit("samplers").edit_items(), sampler);
-    clip.edit("channels")
-        .edit_items()
-        .push_back(Json::object({{"sampler", index}, {"target", Json::object({{"node", node}, {"path", path}})}}));
+    Builder::add_channel(clip, node, path, times, builder.accessor(std::move(values), {Component::f32, width}));
+    clip.edit("samplers").edit_items().back().edit("interpolation") = interpolation;
   };
   std::vector<float> spline(27);
   for (float& value : spline) value = static_cast<float>(random.between(-0.5, 0.5));

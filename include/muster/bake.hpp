@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "muster/crowd.hpp"
+#include "muster/character.hpp"
 #include "muster/error.hpp"
 
 namespace muster {
@@ -34,47 +34,6 @@ struct BakeOptions {
   std::filesystem::path root;
   /// 0 uses every core.
   unsigned threads = 0;
-};
-
-struct BakedClip {
-  std::string name;
-  uint32_t first_frame = 0;
-  uint32_t frames = 1;  ///< evenly spaced; the first is at 0 and the last at `seconds`
-  float seconds = 0;
-
-  struct Blend {
-    uint32_t frame;
-    uint32_t next;
-    float weight;  ///< of `next`
-  };
-  Blend at(uint16_t phase) const;
-};
-
-struct BakedLevel {
-  uint64_t triangles = 0;
-  float error = 0;  ///< the farthest that a vertex of the finest level is from this one, in any frame
-};
-
-/// One draw of a character. Its levels share its vertices.
-struct BakedPart {
-  uint32_t vertices = 0;
-  uint32_t mesh = 0;                           ///< in the baked glTF, which has its material and its other attributes
-  std::vector<crowd::Point> positions;         ///< by frame, then vertex
-  std::vector<crowd::Point> normals;           ///< likewise; empty for flat shading
-  std::vector<std::vector<uint32_t>> indices;  ///< by level
-};
-
-struct Character {
-  std::vector<BakedClip> clips;
-  std::vector<BakedLevel> levels;
-  std::vector<BakedPart> parts;
-  uint32_t frames = 1;
-  crowd::Point low;  ///< the bounds of all frames
-  crowd::Point high;
-
-  crowd::Type type() const;
-  /// Of positions, normals and indices.
-  uint64_t memory() const;
 };
 
 /// Bakes a step at a time, so that a game can spread the work over frames.

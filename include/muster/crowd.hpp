@@ -84,6 +84,30 @@ struct Unit {
   uint8_t type = 0;
   uint8_t flags = 0;
   uint8_t health = 255;
+  uint8_t shield = 0;  ///< above 0, it has a second bar
+  uint8_t rank = 0;    ///< the stripes of the badge beside its bar
+};
+
+/// The columns of a pool, as bits.
+enum Field : uint16_t {
+  kX = 1,
+  kY = 2,
+  kZ = 4,
+  kOrientation = 8,
+  kPlayback = 16,
+  kPaint = 32,
+  kFlags = 64,
+  kHealth = 128,
+  kShield = 256,
+  kRank = 512,
+  kType = 1024,
+  kAllFields = 2047,
+};
+inline constexpr size_t kFields = std::bit_width(unsigned{kAllFields});
+
+struct SlotRange {
+  size_t first = 0;
+  size_t count = 0;
 };
 
 /// Stays valid until its unit is despawned, and never names a later one.
@@ -118,6 +142,8 @@ class Pool {
  public:
   /// Slots are initialized this many at a time.
   static constexpr size_t kBlock = 1024;
+  /// Changes are noted for this many slots together.
+  static constexpr size_t kGrain = 64;
 
   explicit Pool(size_t capacity);
 
@@ -130,6 +156,12 @@ class Pool {
   Instance look_of(size_t slot) const {
     return {x[slot], y[slot], z[slot], orientation[slot], playback[slot], paint[slot]};
   }
+
+  /// Notes that columns were written, for a renderer that keeps a copy of them. Threads may call this at once.
+  /// Spawning and despawning note their own changes.
+  void touch(SlotRange slots, unsigned fields = kAllFields);
+  /// Appends what was touched of one field since the last call, in whole grains and in order.
+  void take_changes(Field field, std::vector<SlotRange>& changes);
 
   size_t capacity() const { return capacity_; }
   size_t size() const { return high_water_ - free_count_; }
@@ -147,6 +179,8 @@ class Pool {
   Column<Paint> paint;
   Column<uint8_t> flags;
   Column<uint8_t> health;
+  Column<uint8_t> shield;
+  Column<uint8_t> rank;
 
  private:
   void write(size_t slot, const Unit& unit);
@@ -154,6 +188,7 @@ class Pool {
   Column<uint8_t> types_;
   Column<uint32_t> generations_;
   Column<uint32_t> free_;
+  std::array<std::vector<uint64_t>, kFields> touched_;  ///< a bit for each grain
   size_t capacity_;
   size_t high_water_ = 0;
   size_t free_count_ = 0;
@@ -222,6 +257,11 @@ struct Bar {
   float health;  ///< from 0 to 1
 };
 
+struct BarMark {
+  bool is_shield = false;  ///< the bar is a unit's second, and its `health` is the shield's
+  uint8_t rank = 0;
+};
+
 /// Each visible unit is once in `instances` of a list, or once in `refused`. The spans hold until the next build.
 struct Lists {
   std::span<const List> lists;  ///< those that are not empty
@@ -230,6 +270,7 @@ struct Lists {
   std::span<const Bar> bars;
   size_t instances = 0;
   double milliseconds = 0;
+  std::span<const BarMark> bar_marks;  ///< of each bar
 };
 
 /// Builds the lists of one view, and remembers each unit's level in it. Give every view its own.

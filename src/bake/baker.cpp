@@ -4,6 +4,7 @@
 #include "bake/format.hpp"
 #include "bake/levels.hpp"
 #include "bake/schedule.hpp"
+#include "bake/surface.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/read.hpp"
@@ -53,6 +54,7 @@ struct Baker::State {
                       [this](size_t i) { simplify(i); }});
     stages.push_back({[this] { return list_stretches(); }, [this](size_t i) { measure(stretches[i]); }});
     once([this] { finish_levels(); });
+    once([this] { baking::read_surfaces(still, character); });
   }
 
   const gltf::Primitive& primitive_of(size_t part) const {

@@ -1,10 +1,10 @@
 #include "bake/schedule.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "gltf/clips.hpp"
 
 namespace muster::baking {
 namespace {
@@ -16,22 +16,6 @@ constexpr int kUsualFps = 30;
 constexpr int kLowestFps = 8;
 constexpr int kHighestFps = 120;
 constexpr double kBlendingTolerance = 0.001;
-
-std::string name_of(const Json& clip) { return clip["name"].is_string() ? std::string(clip["name"].string()) : ""; }
-
-Id find_clip(const gltf::Document& document, const std::string& wanted) {
-  const auto named = std::ranges::find(document.animations, wanted, name_of);
-  if (!wanted.empty() && named != document.animations.end())
-    return static_cast<Id>(named - document.animations.begin());
-  Id index = kNone;
-  const char* end = wanted.data() + wanted.size();
-  if (std::from_chars(wanted.data(), end, index).ptr == end && index < document.animations.size()) return index;
-  std::string known;
-  for (size_t i = 0; i < document.animations.size(); ++i)
-    known += text("{}{} {}", i > 0 ? ", " : "", i, name_of(document.animations[i]));
-  throw Error(text("there is no clip \"{}\"", wanted),
-              known.empty() ? "the model has no clips" : "the clips are " + known);
-}
 
 double frames_in(double seconds, double fps) { return seconds > 0 ? std::max(std::round(seconds * fps), 1.0) + 1 : 1; }
 
@@ -70,17 +54,17 @@ double fitting_frames(const Figure& figure, Id clip, double seconds) {
 
 Schedule plan_frames(const gltf::Document& document, const Figure& figure, const BakeOptions& options) {
   if (!(options.fps >= 0)) fail("--fps must not be negative");
-  if (options.pose) return {{}, {{find_clip(document, options.pose->clip), options.pose->seconds}}};
+  if (options.pose) return {{}, {{gltf::find_clip(document, options.pose->clip), options.pose->seconds}}};
   Ids chosen = all_ids(options.clips.empty() ? document.animations.size() : 0);
-  for (const std::string& clip : options.clips) chosen.push_back(find_clip(document, clip));
+  for (const std::string& clip : options.clips) chosen.push_back(gltf::find_clip(document, clip));
   if (chosen.size() > kMostClips)
     throw Error(text("{} clips are over the limit of {}", chosen.size(), kMostClips), "choose some with --clips");
 
   Schedule schedule;
   for (const Id clip : chosen) {
     const std::vector<float> keys = figure.rig().key_times(clip);
-    schedule.clips.push_back(
-        {.name = name_of(document.animations[clip]), .seconds = keys.empty() ? 0 : std::max(keys.back(), 0.0F)});
+    schedule.clips.push_back({.name = gltf::name_of_clip(document.animations[clip]),
+                              .seconds = keys.empty() ? 0 : std::max(keys.back(), 0.0F)});
   }
   std::vector<double> counts(chosen.size());
   const auto frames = [&] { return std::max(std::accumulate(counts.begin(), counts.end(), 0.0), 1.0); };

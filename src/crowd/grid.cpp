@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/stopwatch.hpp"
-#include "crowd/rules.hpp"
+#include "crowd/views.hpp"
 
 namespace muster::crowd {
 namespace {
@@ -158,8 +158,7 @@ void Grid::select(const Frustum& frustum, std::vector<uint32_t>& slots) const {
     for (uint32_t i = starts_[row * columns_ + column_of(from)];
          from <= to && i < starts_[row * columns_ + column_of(to) + 1]; ++i) {
       const Point at{sorted_[i].x, pool_.y[sorted_[i].slot], sorted_[i].z};
-      if (std::ranges::all_of(frustum, [&](const Plane& plane) { return distance_to(plane, at) >= 0; }))
-        slots.push_back(sorted_[i].slot);
+      if (reaches(frustum, at, 0)) slots.push_back(sorted_[i].slot);
     }
   }
 }

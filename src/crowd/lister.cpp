@@ -1,6 +1,5 @@
 #include <atomic>
 #include <cstring>
-#include <limits>
 #include <utility>
 
 #include "base/stopwatch.hpp"
@@ -10,9 +9,7 @@ namespace muster::crowd {
 namespace {
 
 constexpr size_t kBlocksInATask = 16;
-constexpr uint8_t kDissolveFrames = 15;
 constexpr size_t kLists = kMostTypes * kLevels;
-constexpr float kNever = std::numeric_limits<float>::infinity();
 
 /// Threads take room in an output by moving its cursor, a block's worth at a time.
 struct alignas(64) Cursor {
@@ -29,31 +26,6 @@ struct Region {
   Cursor leaving;
 };
 
-Switches switches_of(const Type& type, const View& view) {
-  Switches switches{};
-  for (size_t level = 0; level < kLevels; ++level) {
-    const bool has_next = level + 1 < std::min(type.levels, kLevels);
-    const float distance = has_next ? type.errors[level + 1] * view.focal_pixels / view.pixel_error : kNever;
-    switches.may[level] = distance * distance * (1 - kHysteresis) * (1 - kHysteresis);
-    switches.must[level] = distance * distance * (1 + kHysteresis) * (1 + kHysteresis);
-  }
-  return switches;
-}
-
-Memory remember(Memory last, uint8_t level, bool cross_fades) {
-  // A unit that comes into view, or jumps a level in a camera cut, has nothing to fade from.
-  const bool is_step = last.is_known != 0 && (level == last.level + 1 || level + 1 == last.level);
-  Memory next{level, 0, 0, 1};
-  if (cross_fades && is_step) {
-    next.was_finer = last.level < level ? 1 : 0;
-    next.dissolve = kDissolveFrames;
-  } else if (cross_fades && level == last.level && last.dissolve > 1) {
-    next = last;
-    --next.dissolve;
-  }
-  return next;
-}
-
 }  // namespace
 
 struct Lister::State {
@@ -63,15 +35,17 @@ struct Lister::State {
         instances(kLevels * pool.capacity()),
         refused(pool.capacity()),
         rings(pool.capacity()),
-        bars(pool.capacity()) {}
+        bars(2 * pool.capacity()),
+        bar_marks(2 * pool.capacity()) {}
 
   const Pool& pool;
-  Column<Memory> memories;
+  Column<uint8_t> memories;
   size_t remembered = 0;
   Column<Instance> instances;
   Column<Refused> refused;
   Column<Ring> rings;
   Column<Bar> bars;
+  Column<BarMark> bar_marks;
   std::array<Region, kLists> regions;
   Cursor refused_cursor;
   Cursor ring_cursor;
@@ -126,8 +100,6 @@ class BlockLister {
     return counts_[list];
   }
 
-  static size_t list_left(size_t list, Memory memory) { return memory.was_finer != 0 ? list - 1 : list + 1; }
-
   /// Chooses a visible unit's level, and counts it in its outputs.
   uint8_t classify(uint32_t slot) {
     const View& view = state_.view;
@@ -139,22 +111,20 @@ class BlockLister {
     const bool is_near = squared < view.marker_distance * view.marker_distance;
     const bool has_ring = is_near && (flags & kSelected) != 0;
     const bool has_bar = is_near && (flags & kShowsBar) != 0;
-    const bool is_refused = (flags & (kOwnSkeleton | kOwnMaterial)) != 0 || !state_.types[type].is_baked;
+    const bool is_batched = !is_refused(flags, state_.types[type]);
     ring_count_ += has_ring ? 1 : 0;
-    bar_count_ += has_bar ? 1 : 0;
-    refused_count_ += is_refused ? 1 : 0;
-    Memory memory{};
-    if (!is_refused) {
-      const Memory last = state_.memories[slot];
-      memory = remember(last, next_level(state_.switches[type], squared, scale * scale, last.level), view.cross_fades);
-      // The slot may have held a type with more levels.
-      if (memory.was_finer == 0 && memory.level + 1U >= state_.types[type].levels) memory.dissolve = 0;
-      const size_t list = type * kLevels + memory.level;
-      ++count(list).instances;
-      if (memory.dissolve > 0) ++count(list_left(list, memory)).leaving;
+    bar_count_ += !has_bar ? 0 : pool_.shield[slot] > 0 ? 2 : 1;
+    refused_count_ += is_batched ? 0 : 1;
+    uint memory = 0;
+    if (is_batched) {
+      const uint last = state_.memories[slot];
+      const uint level = next_level(state_.switches[type], squared, scale * scale, level_of(last));
+      memory = remember(last, level, static_cast<uint>(state_.types[type].levels), view.cross_fades);
+      ++count(type * kLevels + level).instances;
+      if (dissolve_of(memory) > 0) ++count(type * kLevels + level_left(memory)).leaving;
     }
-    state_.memories[slot] = memory;
-    return static_cast<uint8_t>((is_refused ? kToRefused : kToList) | (has_ring ? kToRings : 0) |
+    state_.memories[slot] = static_cast<uint8_t>(memory);
+    return static_cast<uint8_t>((is_batched ? kToList : kToRefused) | (has_ring ? kToRings : 0) |
                                 (has_bar ? kToBars : 0));
   }
 
@@ -168,7 +138,7 @@ class BlockLister {
     }
     next_refused_ = &state_.refused[state_.refused_cursor.take(std::exchange(refused_count_, 0))];
     next_ring_ = &state_.rings[state_.ring_cursor.take(std::exchange(ring_count_, 0))];
-    next_bar_ = &state_.bars[state_.bar_cursor.take(std::exchange(bar_count_, 0))];
+    next_bar_ = state_.bar_cursor.take(std::exchange(bar_count_, 0));
   }
 
   void place(uint32_t slot, uint8_t goes) {
@@ -176,23 +146,25 @@ class BlockLister {
     const uint8_t type = pool_.types()[slot];
     const float scale = scale_of(instance.playback.scale);
     if ((goes & kToRings) != 0)
-      *next_ring_++ = {{instance.x, instance.y, instance.z}, 1.4F * state_.types[type].half_width * scale};
+      *next_ring_++ = {{instance.x, instance.y, instance.z}, kRingWidths * state_.types[type].half_width * scale};
     if ((goes & kToBars) != 0) {
-      *next_bar_++ = {{instance.x, instance.y + state_.types[type].height * scale, instance.z},
-                      static_cast<float>(pool_.health[slot]) / 255};
+      const Point top{instance.x, instance.y + state_.types[type].height * scale, instance.z};
+      place_bar(top, pool_.health[slot], {.rank = pool_.rank[slot]});
+      if (pool_.shield[slot] > 0) place_bar(top, pool_.shield[slot], {.is_shield = true});
     }
     if ((goes & kToRefused) != 0) {
-      const uint8_t flags = pool_.flags[slot];
-      *next_refused_++ = {slot, (flags & kOwnSkeleton) != 0   ? Refusal::own_skeleton
-                                : (flags & kOwnMaterial) != 0 ? Refusal::own_material
-                                                              : Refusal::not_baked};
+      *next_refused_++ = {slot, refusal_of(pool_.flags[slot])};
       return;
     }
-    const Memory memory = state_.memories[slot];
-    const size_t list = type * kLevels + memory.level;
-    instance.paint.dissolve = memory.dissolve;
-    *next_[list].instances++ = instance;
-    if (memory.dissolve > 0) *--next_[list_left(list, memory)].leaving = instance;
+    const uint memory = state_.memories[slot];
+    instance.paint.dissolve = dissolve_of(memory);
+    *next_[type * kLevels + level_of(memory)].instances++ = instance;
+    if (dissolve_of(memory) > 0) *--next_[type * kLevels + level_left(memory)].leaving = instance;
+  }
+
+  void place_bar(const Point& top, uint8_t filled, BarMark mark) {
+    state_.bars[next_bar_] = {top, static_cast<float>(filled) / 255};
+    state_.bar_marks[next_bar_++] = mark;
   }
 
   Lister::State& state_;
@@ -208,7 +180,7 @@ class BlockLister {
   size_t bar_count_ = 0;
   Refused* next_refused_ = nullptr;
   Ring* next_ring_ = nullptr;
-  Bar* next_bar_ = nullptr;
+  size_t next_bar_ = 0;
 };
 
 void prepare(Lister::State& state, const View& view, std::span<const Type> types) {
@@ -224,7 +196,7 @@ void prepare(Lister::State& state, const View& view, std::span<const Type> types
     }
     state.types[type] = type < types.size() ? types[type] : Type();
     state.radii[type] = state.types[type].radius;
-    state.switches[type] = switches_of(state.types[type], view);
+    state.switches[type] = switches_at(switch_distances(state.types[type], view));
     for (size_t level = 0; level < kLevels; ++level) {
       Region& region = state.regions[type * kLevels + level];
       region.size = pool.population(type);
@@ -265,6 +237,7 @@ Lists Lister::build(const View& view, std::span<const Type> types, Jobs& jobs) {
   result.refused = {state.refused.data(), state.refused_cursor.count.exchange(0)};
   result.rings = {state.rings.data(), state.ring_cursor.count.exchange(0)};
   result.bars = {state.bars.data(), state.bar_cursor.count.exchange(0)};
+  result.bar_marks = {state.bar_marks.data(), result.bars.size()};
   result.milliseconds = clock.lap();
   return result;
 }

@@ -1,48 +1,74 @@
-#pragma once
+// Whether a unit is drawn, at which level, and in which frame. This compiles as C++ and as GLSL.
 
-// At which level a unit is drawn. The vector kernel culls, and packs the units whose level these rules would leave as
-// it is.
+#ifndef MUSTER_CROWD_RULES_HPP
+#define MUSTER_CROWD_RULES_HPP
 
-#include <algorithm>
+#include "base/glsl.hpp"
 
-#include "muster/crowd.hpp"
+MUSTER_NAMESPACE(crowd)
 
-namespace muster::crowd {
+const uint kDissolveFrames = 15U;
 
-inline constexpr size_t kMostUnits = size_t{1} << 30;
-
-/// A pool's capacity in whole blocks.
-size_t slots_for(size_t capacity);
-
-/// A unit must be this much past a level's distance to change level.
-inline constexpr float kHysteresis = 0.1F;
+/// A selection ring's radius, in half widths of its unit.
+const float kRingWidths = 1.4F;
 
 /// The squared distances, at a scale of 1, past which a unit may and must be coarser than each level.
 struct Switches {
-  std::array<float, kLevels> may;
-  std::array<float, kLevels> must;
+  vec4 may;
+  vec4 must;
 };
 
-inline float distance_to(const Plane& plane, const Point& point) {
-  return plane.normal.x * point.x + plane.normal.y * point.y + plane.normal.z * point.z + plane.offset;
+/// Whether a sphere reaches the inner side of a plane.
+MUSTER_SHARED bool reaches(vec4 plane, vec3 centre, float radius) {
+  return dot(vec3(plane), centre) + plane.w >= -radius;
 }
 
-inline uint8_t next_level(const Switches& switches, float squared_distance, float squared_scale, int last_level) {
-  int finest = 0;
-  int coarsest = 0;
-  for (size_t level = 0; level + 1 < kLevels; ++level) {
-    finest += squared_distance > switches.must[level] * squared_scale ? 1 : 0;
-    coarsest += squared_distance > switches.may[level] * squared_scale ? 1 : 0;
+MUSTER_SHARED uint next_level(Switches switches, float squared_distance, float squared_scale, uint last_level) {
+  uint finest = 0U;
+  uint coarsest = 0U;
+  for (int level = 0; level < 4; ++level) {
+    finest += squared_distance > switches.must[level] * squared_scale ? 1U : 0U;
+    coarsest += squared_distance > switches.may[level] * squared_scale ? 1U : 0U;
   }
-  return static_cast<uint8_t>(std::clamp(last_level, finest, coarsest));
+  return clamp(last_level, finest, coarsest);
 }
 
-/// What a view remembers of a unit; all zero for one that it did not list last time.
-struct Memory {
-  uint8_t level : 2;
-  uint8_t was_finer : 1;  ///< than `level`, before it began to dissolve
-  uint8_t dissolve : 4;
-  uint8_t is_known : 1;
+// What a view remembers of a unit is one byte, which is 0 if it did not list the unit last time. From the lowest bit,
+// it holds the level plus 1 in three bits, whether the level that is dissolving is the finer one, and `dissolve`.
+MUSTER_SHARED uint settled_at(uint level) { return level + 1U; }
+MUSTER_SHARED bool was_listed(uint memory) { return (memory & 7U) != 0U; }
+MUSTER_SHARED uint level_of(uint memory) { return max(memory & 7U, 1U) - 1U; }
+MUSTER_SHARED uint level_left(uint memory) {
+  return (memory & 8U) != 0U ? level_of(memory) - 1U : level_of(memory) + 1U;
+}
+MUSTER_SHARED uint dissolve_of(uint memory) { return memory >> 4U & 15U; }
+
+MUSTER_SHARED uint remember(uint last, uint level, uint levels, bool cross_fades) {
+  uint next = settled_at(level);
+  // A unit that comes into view, or jumps a level in a camera cut, has nothing to fade from.
+  if (!cross_fades || !was_listed(last)) return next;
+  if (level == level_of(last) + 1U) next |= 8U | kDissolveFrames << 4U;
+  if (level + 1U == level_of(last)) next |= kDissolveFrames << 4U;
+  if (level == level_of(last) && dissolve_of(last) > 1U) next = (last & 255U) - 16U;
+  // The slot may have held a type with more levels.
+  return level_left(next) < levels ? next : settled_at(level);
+}
+
+struct FrameBlend {
+  uint frame;
+  uint next;
+  float weight;
 };
 
-}  // namespace muster::crowd
+/// A clip's frames are evenly spaced over the 65,536 phases.
+MUSTER_SHARED FrameBlend blend_at(uint first_frame, uint frames, uint phase) {
+  const uint scaled = phase * (frames - 1U);
+  const uint frame = scaled >> 16U;
+  const FrameBlend blend = {first_frame + frame, first_frame + min(frame + 1U, frames - 1U),
+                            float(scaled & 0xffffU) / 65536.0F};
+  return blend;
+}
+
+MUSTER_NAMESPACE_END
+
+#endif

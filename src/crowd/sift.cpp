@@ -43,7 +43,7 @@ HWY_INLINE void store_instances(const std::array<const void*, 6>& columns, hn::M
 }
 
 void sift_block(const Pool& pool, size_t first, const View& shared_view, const float* radii,
-                const Steady& shared_steady, Memory* memories, Sifted& out) {
+                const Steady& shared_steady, uint8_t* memories, Sifted& out) {
   const Floats floats;
   const Words words;
   // Local copies, which no store can alias.
@@ -60,7 +60,7 @@ void sift_block(const Pool& pool, size_t first, const View& shared_view, const f
                             HWY_ATTR { return is(hn::And(values, hn::Set(words, bits)), 0); };
   const Switches switches = steady.switches != nullptr ? *steady.switches : Switches();
   // A memory that is known, and not dissolving, is this plus its level.
-  const uint32_t settled = steady.switches != nullptr ? std::bit_cast<uint8_t>(Memory{0, 0, 0, 1}) : 256;
+  const uint32_t settled = steady.switches != nullptr ? settled_at(0) : 256;
   std::array<size_t, kLevels> steady_counts{};
   size_t other_count = 0;
   for (size_t i = first; i < first + Pool::kBlock; i += hn::Lanes(floats)) {
@@ -85,7 +85,7 @@ void sift_block(const Pool& pool, size_t first, const View& shared_view, const f
     }
     const auto visible = hn::RebindMask(words, inside);
     const auto memory = hn::IfThenElseZero(visible, load_bytes(memories + i));
-    hn::StoreU(hn::TruncateTo(Bytes(), memory), Bytes(), reinterpret_cast<uint8_t*>(memories + i));
+    hn::StoreU(hn::TruncateTo(Bytes(), memory), Bytes(), memories + i);
     if (hn::AllFalse(words, visible)) continue;
 
     const auto square = [&](hn::Vec<Floats> value, float from) HWY_ATTR {
@@ -103,9 +103,10 @@ void sift_block(const Pool& pool, size_t first, const View& shared_view, const f
     for (uint32_t level = 0; level < kLevels; ++level) {
       auto stays = hn::And(may_stay, is(memory, settled + level));
       if (hn::AllFalse(words, stays)) continue;
-      auto holds = hn::Le(squared, hn::Mul(hn::Set(floats, switches.must[level]), squared_scale));
+      auto holds = hn::Le(squared, hn::Mul(hn::Set(floats, switches.must[static_cast<int>(level)]), squared_scale));
       if (level > 0)
-        holds = hn::And(holds, hn::Gt(squared, hn::Mul(hn::Set(floats, switches.may[level - 1]), squared_scale)));
+        holds = hn::And(
+            holds, hn::Gt(squared, hn::Mul(hn::Set(floats, switches.may[static_cast<int>(level) - 1]), squared_scale)));
       stays = hn::And(stays, hn::RebindMask(words, holds));
       store_instances({places[0] + i, places[1] + i, places[2] + i, orientations + i, playbacks + i, paints + i}, stays,
                       &out.steady[level][3 * steady_counts[level]]);
@@ -128,7 +129,7 @@ namespace muster::crowd {
 
 HWY_EXPORT(sift_block);
 
-void sift(const Pool& pool, size_t first, const View& view, const float* radii, const Steady& steady, Memory* memories,
+void sift(const Pool& pool, size_t first, const View& view, const float* radii, const Steady& steady, uint8_t* memories,
           Sifted& out) {
   HWY_DYNAMIC_DISPATCH(sift_block)(pool, first, view, radii, steady, memories, out);
 }

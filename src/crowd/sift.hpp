@@ -3,7 +3,7 @@
 // The vector kernel. Units of a type tend to be spawned together, and few change level in any one frame. So the kernel
 // culls a block, packs the units of its main type that keep their level, and leaves the rest to the plain rules.
 
-#include "crowd/rules.hpp"
+#include "crowd/views.hpp"
 
 namespace muster::crowd {
 
@@ -24,7 +24,7 @@ struct Steady {
 };
 
 /// Takes the block from slot `first`. `radii` is by type. Clears the memories of units that are not visible.
-void sift(const Pool& pool, size_t first, const View& view, const float* radii, const Steady& steady, Memory* memories,
+void sift(const Pool& pool, size_t first, const View& view, const float* radii, const Steady& steady, uint8_t* memories,
           Sifted& out);
 
 }  // namespace muster::crowd

@@ -36,6 +36,10 @@ struct Slot {
 
 inline constexpr std::string_view kPbr = "pbrMetallicRoughness";
 inline constexpr size_t kBaseColour = 0;
+inline constexpr size_t kMetalAndRoughness = 1;
+inline constexpr size_t kEmission = 2;
+inline constexpr size_t kNormalMap = 3;
+inline constexpr size_t kOcclusion = 4;
 
 inline constexpr auto kSlots = std::to_array<Slot>({
     {kPbr, "baseColorTexture", Content::colour, true, {{{"baseColorFactor", 0, 4, 1}}}},
@@ -66,6 +70,8 @@ inline constexpr auto kSlots = std::to_array<Slot>({
     {"KHR_materials_pbrSpecularGlossiness", "diffuseTexture", Content::colour, true},
     {"KHR_materials_pbrSpecularGlossiness", "specularGlossinessTexture", Content::colour, true},
 });
+
+inline constexpr size_t kDiffuse = kSlots.size() - 2;
 
 template <class T>
 using PerSlot = std::array<T, kSlots.size()>;

@@ -28,6 +28,7 @@ class Picture {
 
   const image::Info& info() const { return info_; }
   Hash hash() const { return hash_; }
+  ByteSpan bytes() const { return bytes_.span(); }
   const image::Pixels& pixels() const;
 
  private:
@@ -60,6 +61,17 @@ struct Shader {
   uint32_t uv_sets = 0;
   Json rest;  ///< every other setting, less those at their defaults
 };
+
+/// A material in the retired specular-glossiness form keeps its colour in another slot.
+inline size_t base_colour_slot(const Shader& shader) {
+  return shader.channels[gltf::kDiffuse].picture != nullptr ? gltf::kDiffuse : gltf::kBaseColour;
+}
+
+inline vec4 base_colour_factor(const Shader& shader) {
+  const Json& diffuse = gltf::extension(shader.rest, gltf::kSlots[gltf::kDiffuse].owner)["diffuseFactor"];
+  if (diffuse.is_null()) return shader.channels[base_colour_slot(shader)].factor;
+  return {diffuse.at(0).number(1), diffuse.at(1).number(1), diffuse.at(2).number(1), diffuse.at(3).number(1)};
+}
 
 class Shaders {
  public:

@@ -1,16 +1,14 @@
+#include "muster/character.hpp"
+
 #include <algorithm>
 
-#include "bake/format.hpp"
-#include "base/error.hpp"
-#include "gltf/read.hpp"
+#include "crowd/rules.hpp"
 
 namespace muster {
 
 BakedClip::Blend BakedClip::at(uint16_t phase) const {
-  const uint32_t scaled = phase * (frames - 1);
-  const uint32_t frame = scaled >> 16;
-  return {first_frame + frame, first_frame + std::min(frame + 1, frames - 1),
-          static_cast<float>(scaled & 0xffff) / 0x10000};
+  const crowd::FrameBlend blend = crowd::blend_at(first_frame, frames, phase);
+  return {blend.frame, blend.next, blend.weight};
 }
 
 crowd::Type Character::type() const {
@@ -39,10 +37,6 @@ uint64_t Character::memory() const {
     for (const std::vector<uint32_t>& level : part.indices) bytes += level.size() * sizeof(uint32_t);
   }
   return bytes;
-}
-
-std::optional<Character> load_character(const std::filesystem::path& baked) {
-  return in_file(baked.string(), [&] { return baking::read_character(gltf::read(baked)); });
 }
 
 }  // namespace muster

@@ -1,0 +1,73 @@
+#include "stage/model_materials.hpp"
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "gpu/texture.hpp"
+
+namespace muster::stage {
+
+Map ModelMaterials::add_map(const check::Channel& channel, bool is_srgb) {
+  const mat3 rows = glm::transpose(channel.transform);
+  Map map{rows[0], rows[1], 0};
+  if (channel.picture == nullptr) return map;
+  const ImageKey image(channel.picture, is_srgb);
+  const bool is_new = images_.try_emplace(image).second;
+  if (channel.picture->info().decodable) {
+    map.texture_index =
+        textures_.try_emplace({image, {channel.wrap, channel.is_nearest}}, texture_count()).first->second;
+  } else if (is_new) {
+    ++undecodable;
+  }
+  return map;
+}
+
+Id ModelMaterials::add(const check::Shader& shader) {
+  const auto [number, is_new] = numbers_.try_emplace(&shader, materials_.size());
+  if (!is_new) return number->second;
+  const auto setting = [&](std::string_view extension, std::string_view name, double usual) {
+    return static_cast<float>(gltf::extension(shader.rest, extension)[name].number(usual));
+  };
+  const vec4 finish = shader.channels[gltf::kMetalAndRoughness].factor;
+  const bool is_glossy = check::base_colour_slot(shader) != gltf::kBaseColour ||
+                         gltf::extension(shader.rest, gltf::kSlots[gltf::kDiffuse].owner).is_object();
+  Material material{.colour = check::base_colour_factor(shader),
+                    .emission = vec3(shader.channels[gltf::kEmission].factor) *
+                                setting("KHR_materials_emissive_strength", "emissiveStrength", 1),
+                    .metal = is_glossy ? 0 : finish.b,
+                    .roughness = finish.g,
+                    .normal_scale = shader.channels[gltf::kNormalMap].strength,
+                    .occlusion = shader.channels[gltf::kOcclusion].strength,
+                    .alpha_cutoff = shader.alpha_mode == gltf::AlphaMode::mask ? shader.cutoff : -1,
+                    .transmission = setting("KHR_materials_transmission", "transmissionFactor", 0),
+                    .is_blended = shader.alpha_mode == gltf::AlphaMode::blend ? 1U : 0U,
+                    .is_unlit = gltf::extension(shader.rest, "KHR_materials_unlit").is_object() ? 1U : 0U};
+  for (size_t map = 0; map < kMaps; ++map)
+    material.maps[map] = add_map(channel_of(shader, map), gltf::kSlots[map].content == gltf::Content::colour);
+  return append(materials_, material);
+}
+
+void ModelMaterials::upload(gpu::Gpu& gpu, VkCommandBuffer commands) {
+  if (texture_count() + 2 > gpu.limits().maxPerStageDescriptorSamplers)
+    fail("the model has {} textures, more than this device can bind", textures_.size());
+  std::erase_if(images_, [](const auto& entry) { return !entry.first.first->info().decodable; });
+  std::vector<ImageKey> keys;
+  keys.reserve(images_.size());
+  for (const auto& [key, image] : images_) keys.push_back(key);
+  parallel_for(keys.size(), 1, [&](size_t i) { keys[i].first->pixels(); });
+  for (auto& [key, image] : images_) image = gpu::make_texture(gpu, commands, key.first->pixels(), key.second);
+
+  const auto sampled = [&](const gpu::Image& image, const SamplerKey& key) {
+    gpu::Owned<VkSampler>& sampler = samplers_[key];
+    if (!sampler) sampler = gpu::make_sampler(gpu, key.first, key.second);
+    return gpu::Sampled{image.view.get(), sampler.get()};
+  };
+  gpu.reserve(commands, buffer_, gpu::bytes_of(materials_).size());
+  gpu.upload(commands, buffer_, gpu::bytes_of(materials_));
+  std::vector<gpu::Resource> resources(1 + texture_count(), buffer_.get());
+  resources[1] = sampled(images_[{}] = gpu::make_white(gpu, commands), {});
+  for (const auto& [key, index] : textures_) resources[1 + index] = sampled(images_.at(key.first), key.second);
+  set = layout.emplace(gpu, std::vector<gpu::Binding>{{gpu::kStorage}, {gpu::kTexture, texture_count()}})
+            .make_set(resources);
+}
+
+}  // namespace muster::stage

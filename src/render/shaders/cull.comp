@@ -1,0 +1,114 @@
+// Culls a block of slots for the eye and the sun, chooses levels, counts the bins, and lists markers and far units.
+
+#version 460
+#define WRITABLE
+#include "render/shaders/unit.glsl"
+
+layout(local_size_x = kBlockSlots) in;
+
+// Half octaves of size. Neighbouring threads of the far tier then loop over as many pixels.
+const uint kSizeClasses = 10;
+shared uint class_counts[kSizeClasses];
+
+bool is_in_view(vec3 centre, float radius) {
+  bool is_inside = true;
+  for (int i = 0; i < 6; ++i) is_inside = reaches(culling.planes[i], centre, radius) && is_inside;
+  return is_inside;
+}
+
+bool is_in_sun(vec3 centre, float radius) {
+  bool is_inside = true;
+  for (int i = 0; i < 6; ++i) is_inside = reaches(culling.sun_planes[i], centre, radius) && is_inside;
+  return is_inside;
+}
+
+void list_markers(uint slot, uint flags, uint type, vec3 position, float scale, float range) {
+  // A marker shows while its unit is still out of view, and a bar is up to 64 pixels wide.
+  const float ring = kRingWidths * kinds[type].half_width * scale;
+  const vec3 top = position + vec3(0, kinds[type].height * scale, 0);
+  if ((flags & kHasRing) != 0 && is_in_view(position, 1.5 * ring)) {
+    const uint at = atomicAdd(tally.rings.x, 6) / 6;
+    if (at < culling.marker_room) markers[at] = Marker(position, floatBitsToUint(ring));
+  }
+  if ((flags & kHasBar) == 0 || !is_in_view(top, 64 * range / scene.focal_pixels)) return;
+  const uint count = shield_of(slot) > 0 ? 2 : 1;
+  const uint at = atomicAdd(tally.bars.x, 6 * count) / 6;
+  for (uint i = 0; i < count && at + i < culling.marker_room; ++i) {
+    const uint value = i == 0 ? bar_value(health_of(slot), rank_of(slot), false) : bar_value(shield_of(slot), 0, true);
+    markers[culling.marker_room + at + i] = Marker(top, value);
+  }
+}
+
+/// A change of clip fades from the frame that was shown last.
+void follow_clip(uint slot, uint type, uint playback, uint last_memory) {
+  const bool was_near = (last_memory >> 16 & 255) == type && bins_of(last_memory, type) != uvec3(kNothing);
+  const uint last = motions[slot];
+  const bool is_new_clip = last_memory >> 24 != (playback >> 16 & 255);
+  const uint from = (is_new_clip ? last : last >> 11) & 2047;
+  const uint weight = !was_near ? 0 : is_new_clip ? kWholeFade : last >> 22;
+  motions[slot] = frames_in(playback, type).frame | min(from, kinds[type].frames - 1) << 11 |
+                  (weight - min(weight, culling.clip_fade_step)) << 22;
+}
+
+/// Returns the unit's size class if the far tier draws it.
+uint sort_unit(uint slot) {
+  const uint flags = flags_of(slot);
+  const uint last = memories[slot];
+  const uint type = type_of(slot);
+  const uint playback = playback_of(slot);
+  const vec3 position = position_of(slot);
+  const float scale = scale_in(playback);
+  const float radius = kinds[type].radius * scale;
+  const float squared = dot(position - scene.eye, position - scene.eye);
+  if ((flags & kIsAlive) != 0 && (flags & (kHasRing | kHasBar)) != 0 && squared < scene.marker_distance * scene.marker_distance)
+    list_markers(slot, flags, type, position, scale, sqrt(squared));
+
+  const uint kind_flags = kinds[type].flags;
+  const bool is_batched = (flags & (kIsAlive | kIsDrawnAlone)) == kIsAlive && (kind_flags & kIsBaked) != 0;
+  const bool is_seen = is_batched && is_in_view(position, radius);
+  const float shadow_reach = scene.shadow_distance + 3 * radius;
+  bool casts = is_batched && scene.shadow_distance > 0 && (kind_flags & kCastsShadow) != 0 && squared < shadow_reach * shadow_reach;
+  if (casts) casts = is_in_sun(position, radius);
+  if (!is_seen && !casts) {
+    if (last != 0) memories[slot] = 0;
+    return kNothing;
+  }
+
+  const uint far_level = kinds[type].far_level;
+  const uint level = next_level(kinds[type].switches, squared, scale * scale, level_of(last));
+  uint memory = is_seen ? remember(last, level, far_level + 1, culling.cross_fades != 0) : 0;
+  memory |= (casts ? min(level + 1, far_level) << 8 : 0) | type << 16 | (playback & 0xff0000) << 8;
+  if (memory != last) memories[slot] = memory;
+  const uvec3 own_bins = bins_of(memory, type);
+  if (own_bins != uvec3(kNothing)) {
+    follow_clip(slot, type, playback, last);
+    near_slots[atomicAdd(tally.near, 1)] = slot;
+    for (int i = 0; i < 3; ++i) {
+      if (own_bins[i] != kNothing) atomicAdd(bins[own_bins[i]], 1);
+    }
+    if (own_bins.x != kNothing) atomicAdd(tally.meshes, 1);
+    if (own_bins.x != kNothing && dissolve_of(memory) > 0 && own_bins.y == kNothing) atomicAdd(tally.far_leaving, 1);
+  }
+  if (!is_seen || (level != far_level && (dissolve_of(memory) == 0 || own_bins.y != kNothing))) return kNothing;
+  const float pixels = kinds[type].extent * scale * scene.focal_pixels;
+  return min(uint(findMSB(uint(pixels * pixels / squared) | 1)), kSizeClasses - 1);
+}
+
+void main() {
+  if (gl_LocalInvocationIndex < kSizeClasses) class_counts[gl_LocalInvocationIndex] = 0;
+  barrier();
+  const uint size_class = sort_unit(gl_GlobalInvocationID.x);
+  uint place = 0;
+  if (size_class != kNothing) place = atomicAdd(class_counts[size_class], 1);
+  barrier();
+  uint count = 0;
+  for (uint i = 0; i < kSizeClasses; ++i) {
+    place += i < size_class ? class_counts[i] : 0;
+    count += class_counts[i];
+  }
+  if (size_class != kNothing) far_slots[gl_WorkGroupID.x * kBlockSlots + place] = gl_GlobalInvocationID.x;
+  if (gl_LocalInvocationIndex == 0) {
+    far_counts[gl_WorkGroupID.x] = count;
+    atomicAdd(tally.far, count);
+  }
+}

@@ -1,0 +1,5 @@
+// One triangle over the whole viewport.
+
+#version 460
+
+void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1); }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "image/image.hpp"
+#include "muster/render.hpp"
+#include "render/layout.hpp"
+
+namespace muster::render {
+
+struct Vertex {
+  vec2 uv;
+  uint32_t colour;  ///< the square root of RGBA
+};
+
+struct Texture {
+  image::Pixels pixels;
+  std::array<uint32_t, 2> wrap;
+  bool is_nearest;
+};
+
+/// Every index counts from the start of this type's own arrays.
+struct TypeData::Parts {
+  crowd::Type type;
+  Kind kind{};
+  std::vector<Part> parts;
+  std::vector<Clip> clips;
+  std::vector<Vertex> vertices;
+  std::vector<uint32_t> indices;
+  std::vector<uvec2> poses;
+  std::vector<Sprite> sprites;
+  std::vector<uint32_t> texels;
+  std::vector<Texture> textures;
+};
+
+/// The direction that an outline moves each vertex in one frame. Vertices in one place share it, or hard edges crack.
+class Outward {
+ public:
+  explicit Outward(const BakedPart& part);
+  std::vector<vec3> in_frame(size_t frame) const;
+
+ private:
+  const BakedPart& part_;
+  std::vector<uint32_t> first_there_;
+};
+
+/// Draws the far tier's sprites of every clip.
+void add_sprites(const Character& character, TypeData::Parts& data);
+
+}  // namespace muster::render

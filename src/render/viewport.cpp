@@ -1,0 +1,186 @@
+#include "render/viewport.hpp"
+
+#include "crowd/views.hpp"
+
+namespace muster::render {
+namespace {
+
+constexpr size_t kMostMarkers = size_t{1} << 20;
+
+/// The far tier is one more level. It replaces any that would begin near it or beyond.
+Kind kind_in_view(Kind kind, const crowd::Type& type, const crowd::View& view, float far_pixels) {
+  vec4 distances = crowd::switch_distances(type, view);
+  const float far = far_pixels > 0 ? kind.extent * view.focal_pixels / far_pixels : crowd::kNever;
+  int last = 0;
+  while (distances[last] * 1.25F < far) ++last;
+  for (int level = last; level < 4; ++level) distances[level] = level == last ? far : crowd::kNever;
+  kind.switches = crowd::switches_at(distances);
+  kind.far_level = static_cast<uint>(last) + 1;
+  return kind;
+}
+
+void dispatch(VkCommandBuffer commands, const gpu::Owned<VkPipeline>& pipeline, size_t columns, size_t rows = 1) {
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.get());
+  vkCmdDispatch(commands, static_cast<uint32_t>(columns), static_cast<uint32_t>(rows), 1);
+}
+
+}  // namespace
+
+Viewport::State::State(Renderer::State& owner)
+    : shared(owner),
+      scene(shared.gpu),
+      constants(shared.gpu.buffer(sizeof(Culling))),
+      kinds(shared.gpu.buffer(kTypes * sizeof(Kind))),
+      tally(shared.gpu.buffer(sizeof(Tally) + kBins * sizeof(uint))),
+      finished_tally(shared.gpu.buffer(sizeof(Tally), gpu::Memory::readback)) {
+  store(finished_tally.mapped, Tally{});
+}
+
+void Viewport::State::begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count) {
+  gpu::Gpu& gpu = shared.gpu;
+  const double faded = (next.seconds - frame.seconds) / next.clip_fade_seconds;
+  frame = next;
+  const crowd::View view = frame.view();
+  std::memcpy(static_cast<void*>(culling.planes), view.frustum.data(), sizeof(culling.planes));
+  std::memcpy(static_cast<void*>(culling.sun_planes), frame.shadow_view().frustum.data(), sizeof(culling.sun_planes));
+  culling.cross_fades = frame.cross_fades ? 1 : 0;
+  culling.clip_fade_step = faded >= 0 && faded < 1 ? static_cast<uint>(std::ceil(faded * kWholeFade)) : kWholeFade;
+  culling.marker_room = static_cast<uint>(std::min(marker_count, kMostMarkers));
+  // Lists from the CPU have a command of their own for the units that are leaving a level.
+  culling.command_room = static_cast<uint>(2 * size_t{kMeshLevels} * shared.types.parts.size());
+
+  const size_t slot_words = blocks * kBlockSlots * sizeof(uint);
+  for (gpu::Buffer* by_slot : {&memories, &motions, &near_slots, &far_slots})
+    gpu.reserve(commands, *by_slot, slot_words);
+  gpu.reserve(commands, far_counts, blocks * sizeof(uint));
+  gpu.reserve(commands, entries, entry_words * sizeof(uint));
+  gpu.reserve(commands, draw_commands, size_t{kCommandLists} * culling.command_room * sizeof(Command));
+  gpu.reserve(commands, markers, size_t{2} * culling.marker_room * sizeof(Marker));
+  const VkExtent2D size = frame.camera.area.extent;
+  gpu.reserve(commands, far_pixels, has_far_tier() ? size_t{size.width} * size.height * sizeof(uint) : 0);
+
+  gpu::barrier(commands, gpu::kEverything, gpu::kTransfer);
+  scene.update(commands, frame);
+  gpu.upload(commands, constants, gpu::bytes_of(std::span(&culling, 1)));
+  std::array<Kind, kTypes> seen;
+  for (size_t type = 0; type < kTypes; ++type) {
+    seen[type] = kind_in_view(shared.types.kinds[type], shared.types.types[type], view, frame.far_pixels);
+    if (!(frame.outline_pixels > 0)) seen[type].flags &= ~kIsOutlined;
+  }
+  gpu.upload(commands, kinds, gpu::bytes_of(seen));
+
+  std::vector<gpu::Resource> resources = {constants.get()};
+  for (const gpu::Buffer& column : shared.units.columns) resources.emplace_back(column.get());
+  const TypeStore& types = shared.types;
+  for (const TypeStore::Table* table : {&types.part_table, &types.clips, &types.poses, &types.sprites, &types.texels})
+    resources.emplace_back(table->buffer.get());
+  for (const gpu::Buffer* own : {&kinds, &memories, &motions, &near_slots, &far_slots, &far_counts, &entries,
+                                 &draw_commands, &markers, &far_pixels, &tally}) {
+    resources.emplace_back(own->get());
+  }
+  tables = shared.table_layout.make_set(resources);
+}
+
+void Viewport::State::bind(VkCommandBuffer commands, VkPipelineBindPoint point) const {
+  shared.layout.bind(commands, point, {scene.get(), tables.get(), shared.types.texture_set.get()});
+}
+
+void Viewport::State::report(VkCommandBuffer commands) const {
+  gpu::barrier(commands, gpu::kCompute | gpu::kTransfer, gpu::kEverything);
+  const VkBufferCopy whole{.size = sizeof(Tally)};
+  vkCmdCopyBuffer(commands, tally.get(), finished_tally.get(), 1, &whole);
+  gpu::barrier(commands, gpu::kTransfer, VK_PIPELINE_STAGE_2_HOST_BIT);
+}
+
+size_t Viewport::State::draw_meshes(VkCommandBuffer commands, bool is_shadow) const {
+  bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
+  const TypeStore& types = shared.types;
+  size_t draws = 0;
+  for (const bool is_two_sided : {false, true}) {
+    const auto is_of_list = [&](const Part& part) { return ((part.flags & kIsTwoSided) != 0) == is_two_sided; };
+    if (std::ranges::none_of(types.parts, is_of_list)) continue;
+    gpu::Raster raster = raster_of(is_shadow ? frame.shadows.camera : frame.camera);
+    raster.culls = is_two_sided ? VK_CULL_MODE_NONE : VK_CULL_MODE_BACK_BIT;
+    gpu::use(commands, (is_shadow ? shared.shadows : shared.bodies)[is_from_lists ? 1 : 0], raster);
+    gpu::bind_vertices(commands, std::array{gpu::BoundVertices{types.vertices.buffer.get(), sizeof(Vertex)}});
+    vkCmdBindIndexBuffer(commands, types.indices.buffer.get(), 0, VK_INDEX_TYPE_UINT32);
+    const uint list = command_list(is_shadow, is_two_sided);
+    const uint first = list * culling.command_room;
+    shared.layout.push(commands, first);
+    vkCmdDrawIndexedIndirectCount(commands, draw_commands.get(), first * sizeof(Command), tally.get(),
+                                  offsetof(Tally, commands) + list * sizeof(uint), culling.command_room,
+                                  sizeof(Command));
+    ++draws;
+  }
+  return draws;
+}
+
+Viewport::Viewport(Renderer& renderer) : state_(std::make_unique<State>(renderer.state())) {}
+Viewport::~Viewport() = default;
+
+void Viewport::cull(VkCommandBuffer commands, const Frame& frame) {
+  State& state = *state_;
+  const Renderer::State& shared = state.shared;
+  state.is_from_lists = false;
+  state.blocks = shared.units.blocks();
+  const size_t slots = state.blocks * kBlockSlots;
+  state.begin(commands, frame, 3 * slots, frame.marker_distance > 0 ? 2 * slots : 0);
+  shared.units.list_refused(frame.view().frustum, shared.types.types, state.refused);
+
+  vkCmdFillBuffer(commands, state.tally.get(), 0, VK_WHOLE_SIZE, 0);
+  gpu::barrier(commands, gpu::kTransfer, gpu::kCompute);
+  state.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
+  dispatch(commands, shared.cull, state.blocks);
+  gpu::barrier(commands, gpu::kCompute, gpu::kCompute);
+  dispatch(commands, shared.fill_commands, kBins / kGroupSize);
+  gpu::barrier(commands, gpu::kCompute, gpu::kCompute);
+  dispatch(commands, shared.scatter, state.blocks);
+  state.report(commands);
+}
+
+size_t Viewport::draw_shadows(VkCommandBuffer commands) {
+  return state_->frame.shadows.map != VK_NULL_HANDLE ? state_->draw_meshes(commands, true) : 0;
+}
+
+void Viewport::rasterize_far(VkCommandBuffer commands) {
+  const State& state = *state_;
+  if (!state.has_far_tier()) return;
+  const VkExtent2D size = state.frame.camera.area.extent;
+  vkCmdFillBuffer(commands, state.far_pixels.get(), 0, size_t{size.width} * size.height * sizeof(uint), kNothing);
+  gpu::barrier(commands, gpu::kTransfer, gpu::kCompute);
+  state.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
+  dispatch(commands, state.shared.rasterize_far, kBlockSlots / kGroupSize, state.blocks);
+  gpu::barrier(commands, gpu::kCompute, VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT);
+}
+
+size_t Viewport::draw(VkCommandBuffer commands) {
+  const State& state = *state_;
+  const size_t draws = state.draw_meshes(commands, false);
+  if (!state.has_far_tier()) return draws;
+  gpu::use(commands, state.shared.resolve_far, raster_of(state.frame.camera));
+  vkCmdDraw(commands, 3, 1, 0, 0);
+  return draws + 1;
+}
+
+size_t Viewport::draw_markers(VkCommandBuffer commands) {
+  const State& state = *state_;
+  if (state.culling.marker_room == 0) return 0;
+  state.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
+  gpu::use(commands, state.shared.rings, raster_of(state.frame.camera));
+  vkCmdDrawIndirect(commands, state.tally.get(), offsetof(Tally, rings), 1, 0);
+  gpu::use(commands, state.shared.bars, raster_of(state.frame.camera));
+  vkCmdDrawIndirect(commands, state.tally.get(), offsetof(Tally, bars), 1, 0);
+  return 2;
+}
+
+std::span<const crowd::Refused> Viewport::refused() const { return state_->refused; }
+
+Counts Viewport::counts() const {
+  const auto tally = load<Tally>(state_->finished_tally.mapped);
+  Counts counts{tally.meshes, tally.far - tally.far_leaving, tally.rings.x / 6, tally.bars.x / 6};
+  counts.batches = size_t{tally.commands[0]} + tally.commands[1] + min(tally.far, 1U) + min(tally.rings.x, 1U) +
+                   min(tally.bars.x, 1U);
+  return counts;
+}
+
+}  // namespace muster::render

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "render/renderer.hpp"
+
+namespace muster::render {
+
+struct Viewport::State {
+  explicit State(Renderer::State& owner);
+
+  /// Uploads what both paths need, and sizes the buffers for this many blocks, entries and markers.
+  void begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count);
+  void bind(VkCommandBuffer commands, VkPipelineBindPoint point) const;
+  size_t draw_meshes(VkCommandBuffer commands, bool is_shadow) const;
+  /// Copies the tally to where the CPU can read it.
+  void report(VkCommandBuffer commands) const;
+  bool has_far_tier() const { return blocks > 0 && frame.far_pixels > 0; }
+
+  Renderer::State& shared;
+  SceneSet scene;
+  Frame frame;
+  Culling culling{};
+  bool is_from_lists = false;
+  size_t blocks = 0;  ///< that the GPU culls in this frame
+  std::vector<crowd::Refused> refused;
+
+  gpu::Buffer constants;
+  gpu::Buffer kinds;
+  gpu::Buffer memories;
+  gpu::Buffer motions;
+  gpu::Buffer near_slots;
+  gpu::Buffer far_slots;
+  gpu::Buffer far_counts;
+  gpu::Buffer entries;
+  gpu::Buffer draw_commands;
+  gpu::Buffer markers;
+  gpu::Buffer far_pixels;
+  gpu::Buffer tally;
+  gpu::Buffer finished_tally;
+  gpu::Owned<VkDescriptorSet> tables;
+};
+
+}  // namespace muster::render

@@ -15,9 +15,9 @@ constexpr size_t kBars = 1700;
 /// The near units are one melee, and the far ones a block for each player.
 vec2 place_of(size_t unit, size_t player) {
   const auto in_rows = [](size_t i, size_t columns) { return vec2(i % columns, (i - i % columns) / columns); };
-  if (unit < kNearUnits) return vec2(-19, 42) + in_rows(unit, 14) * vec2(2.9, 3.6);
-  const vec2 block = vec2(-80, 132) + in_rows(player, 4) * vec2(43, 52);
-  return block + in_rows((unit - kNearUnits) / kPlayers, 14) * vec2(2.3, 3);
+  if (unit < kNearUnits) return vec2(-20, 36) + in_rows(unit, 14) * vec2(3, 3.4);
+  const vec2 block = vec2(-78, 118) + in_rows(player, 4) * vec2(40, 66);
+  return block + in_rows((unit - kNearUnits) / kPlayers, 14) * vec2(2.6, 5);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ War::War(Scenario scenario, size_t units, size_t capacity, uint32_t seed)
 
 Viewpoint War::viewpoint() const {
   if (scenario_ == Scenario::field) return {{0, 30, -380}, {0, 0, -260}};
-  if (scenario_ == Scenario::rts) return {{0, 30, 0}, {0, 0, 80}};
+  if (scenario_ == Scenario::rts) return {{0, 42, 0}, {0, 0, 74}};
   return {{-24, 13, -17}, {14, 0, 1}};
 }
 

@@ -110,6 +110,7 @@ struct Shadows {
   VkImageView map = VK_NULL_HANDLE;  ///< null for no shadows
   Camera camera;                     ///< orthographic, with depth 0 toward the sun
   float distance = 100;              ///< from the eye, at which they have faded out
+  float length = 12;                 ///< how far a shadow may fall beyond the sphere of its unit
 };
 
 /// A texture over the ground whose red channel is the brightness, in VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL.

@@ -53,9 +53,14 @@ struct Scene {
   float marker_distance;
 };
 
+/// In texels of the shadow map: the error of a level that casts, and how far a surface is lifted out of its own shadow.
+const float kShadowError = 1.5F;
+
 struct Culling {
   vec4 planes[6];
   vec4 sun_planes[6];
+  float shadow_range;  ///< the distance at which the eye would choose the levels that the sun does
+  float shadow_length;
   uint cross_fades;
   uint clip_fade_step;  ///< what a clip's cross-fade loses in this frame, of kWholeFade
   uint marker_room;

@@ -10,21 +10,24 @@ bool is_reversed(const mat4& projection) { return projection[2][3] != 0 && proje
 
 vec2 size_of(const Camera& camera) { return {camera.area.extent.width, camera.area.extent.height}; }
 
+float shadow_texel_of(const Frame& frame) {
+  const Camera& sun = frame.shadows.camera;
+  return frame.shadows.map != VK_NULL_HANDLE ? 2 / std::abs(sun.projection[0] * size_of(sun).x) : 1;
+}
+
 Scene scene_of(const Frame& frame) {
   const auto projection = std::bit_cast<mat4>(frame.camera.projection);
   const crowd::View view = frame.view();
-  const Camera& sun = frame.shadows.camera;
-  const bool has_shadows = frame.shadows.map != VK_NULL_HANDLE;
   const auto fog_low = std::bit_cast<vec2>(frame.fog.low);
   return {.view_projection = view_projection_of(frame.camera),
-          .sun_projection = view_projection_of(sun),
+          .sun_projection = view_projection_of(frame.shadows.camera),
           .eye = std::bit_cast<vec3>(view.eye),
           // A float holds a millisecond for this long. Clips that play by themselves skip once when it wraps.
           .seconds = static_cast<float>(std::fmod(frame.seconds, 8192)),
           .to_sun = std::bit_cast<vec3>(frame.light.to_sun),
-          .shadow_distance = has_shadows ? frame.shadows.distance : 0,
+          .shadow_distance = frame.shadows.map != VK_NULL_HANDLE ? frame.shadows.distance : 0,
           .sun = std::bit_cast<vec3>(frame.light.sun),
-          .shadow_texel = has_shadows ? 2 / std::abs(sun.projection[0] * size_of(sun).x) : 0,
+          .shadow_texel = shadow_texel_of(frame),
           .sky = std::bit_cast<vec3>(frame.light.sky),
           .haze_density = frame.light.haze_density,
           .ground = std::bit_cast<vec3>(frame.light.ground),
@@ -41,14 +44,10 @@ Scene scene_of(const Frame& frame) {
           .marker_distance = frame.marker_distance};
 }
 
-crowd::Frustum frustum_of(const Camera& camera, bool culls) {
-  return culls ? crowd::frustum_of(std::bit_cast<Matrix>(view_projection_of(camera))) : crowd::Frustum{};
-}
-
 }  // namespace
 
 crowd::View Frame::view() const {
-  return {.frustum = frustum_of(camera, culls),
+  return {.frustum = culls ? crowd::frustum_of(std::bit_cast<Matrix>(view_projection_of(camera))) : crowd::Frustum{},
           .eye = std::bit_cast<crowd::Point>(vec3(glm::inverse(dmat4(std::bit_cast<mat4>(camera.view)))[3])),
           .focal_pixels = std::abs(camera.projection[5]) * size_of(camera).y / 2,
           .pixel_error = pixel_error,
@@ -56,12 +55,23 @@ crowd::View Frame::view() const {
           .cross_fades = cross_fades};
 }
 
+// The sun keeps the units whose shadows can fall where the eye sees shadows. It looks from so far that levels depend
+// only on the map's texel, so a shadow never changes level.
 crowd::View Frame::shadow_view() const {
-  crowd::View sun = view();
-  sun.frustum = frustum_of(shadows.camera, culls);
-  sun.marker_distance = 0;
-  sun.cross_fades = false;
-  return sun;
+  constexpr float kSunDistance = 1e6;
+  const auto to_sun = std::bit_cast<vec3>(light.to_sun);
+  crowd::Frustum frustum = view().frustum;
+  if (culls) {
+    const vec4 behind = glm::transpose(std::bit_cast<mat4>(camera.view))[2];
+    frustum[4] = std::bit_cast<crowd::Plane>(-behind);
+    frustum[5] = std::bit_cast<crowd::Plane>(behind + vec4(0, 0, 0, shadows.distance));
+  }
+  for (crowd::Plane& plane : frustum) plane.offset += shadows.length * max(-dot(std::bit_cast<vec3>(plane.normal), to_sun), 0.0F);
+  return {.frustum = frustum,
+          .eye = std::bit_cast<crowd::Point>(to_sun * kSunDistance),
+          .focal_pixels = kSunDistance / shadow_texel_of(*this),
+          .pixel_error = kShadowError,
+          .cross_fades = false};
 }
 
 gpu::Raster raster_of(const Camera& camera) {

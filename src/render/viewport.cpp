@@ -42,7 +42,11 @@ void Viewport::State::begin(VkCommandBuffer commands, const Frame& next, size_t 
   frame = next;
   const crowd::View view = frame.view();
   std::memcpy(static_cast<void*>(culling.planes), view.frustum.data(), sizeof(culling.planes));
-  std::memcpy(static_cast<void*>(culling.sun_planes), frame.shadow_view().frustum.data(), sizeof(culling.sun_planes));
+  const crowd::View sun = frame.shadow_view();
+  std::memcpy(static_cast<void*>(culling.sun_planes), sun.frustum.data(), sizeof(culling.sun_planes));
+  const float sun_error = sun.pixel_error * glm::length(std::bit_cast<vec3>(sun.eye)) / sun.focal_pixels;
+  culling.shadow_range = sun_error * view.focal_pixels / view.pixel_error;
+  culling.shadow_length = frame.shadows.length;
   culling.cross_fades = frame.cross_fades ? 1 : 0;
   culling.clip_fade_step = faded >= 0 && faded < 1 ? static_cast<uint>(std::ceil(faded * kWholeFade)) : kWholeFade;
   culling.marker_room = static_cast<uint>(std::min(marker_count, kMostMarkers));

@@ -66,7 +66,7 @@ uint sort_unit(uint slot) {
   const uint kind_flags = kinds[type].flags;
   const bool is_batched = (flags & (kIsAlive | kIsDrawnAlone)) == kIsAlive && (kind_flags & kIsBaked) != 0;
   const bool is_seen = is_batched && is_in_view(position, radius);
-  const float shadow_reach = scene.shadow_distance + 3 * radius;
+  const float shadow_reach = scene.shadow_distance + culling.shadow_length + radius;
   bool casts = is_batched && scene.shadow_distance > 0 && (kind_flags & kCastsShadow) != 0 && squared < shadow_reach * shadow_reach;
   if (casts) casts = is_in_sun(position, radius);
   if (!is_seen && !casts) {
@@ -77,7 +77,8 @@ uint sort_unit(uint slot) {
   const uint far_level = kinds[type].far_level;
   const uint level = next_level(kinds[type].switches, squared, scale * scale, level_of(last));
   uint memory = is_seen ? remember(last, level, far_level + 1, culling.cross_fades != 0) : 0;
-  memory |= (casts ? min(level + 1, far_level) << 8 : 0) | type << 16 | (playback & 0xff0000) << 8;
+  memory |= type << 16 | (playback & 0xff0000) << 8;
+  if (casts) memory |= min(next_level(kinds[type].switches, culling.shadow_range * culling.shadow_range, scale * scale, 0) + 1, far_level) << 8;
   if (memory != last) memories[slot] = memory;
   const uvec3 own_bins = bins_of(memory, type);
   if (own_bins != uvec3(kNothing)) {

@@ -22,8 +22,8 @@ void main() {
     return;
   }
   const vec4 top = scene.view_projection * vec4(marker.at, 1);
-  const float width = round(clamp(0.9 * scene.focal_pixels / range, 10, 44));
-  shape.xy = vec2(width, round(width / 14) + 2);
+  const float width = round(clamp(1.3 * scene.focal_pixels / range, 9, 48));
+  shape.xy = vec2(width, round(width / 12) + 2);
   // A badge is a square to the left of the bar, twice as tall.
   const float badge = (value >> 8 & 255) > 0 ? 2 * shape.y : 0;
   place = mix(vec2(-badge, min(shape.y - badge, 0)), shape.xy, corner);

@@ -18,7 +18,7 @@ float sunlight_at(vec3 world) {
 }
 
 /// Likewise for a surface, which must not shade itself.
-float sunlight_on(vec3 world, vec3 normal) { return sunlight_at(world + (normal + scene.to_sun) * scene.shadow_texel * 1.5); }
+float sunlight_on(vec3 world, vec3 normal) { return sunlight_at(world + (normal + scene.to_sun) * scene.shadow_texel * kShadowError); }
 
 vec3 ambient_on(float facing_up) { return mix(scene.ground, scene.sky, facing_up * 0.5 + 0.5); }
 

@@ -5,5 +5,5 @@ export default [
   { ignores: ['build*/', '.pixi/'] },
   js.configs.recommended,
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
-  { files: ['tests/node/*_page.js'], languageOptions: { globals: globals.browser } },
+  { files: ['examples/**/*.js', 'tests/node/*_page.js'], languageOptions: { globals: globals.browser } },
 ];

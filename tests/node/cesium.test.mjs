@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { after, before, describe, test } from 'node:test';
-import { launchBrowser, muster, project, sample, scratch, withoutBrowser } from './support.mjs';
+import { describe, test } from 'node:test';
+import { useBrowser } from './browser.mjs';
+import { muster, sample, scratch, withoutBrowser } from './support.mjs';
 
 const SIZE = 400;
-const PAGE = '<body style="margin: 0"><script src="/cesium/Cesium.js"></script><script src="/page/cesium_page.js"></script>';
+const PAGE = `<body style="margin: 0">
+  <script src="/node_modules/cesium/Build/Cesium/Cesium.js"></script>
+  <script src="/tests/node/cesium_page.js"></script>`;
 
 function changedShare(first, second) {
   let [covered, changed] = [0, 0];
@@ -22,34 +22,14 @@ function changedShare(first, second) {
 
 describe('in CesiumJS', { skip: withoutBrowser }, () => {
   const folder = scratch('cesium');
-  const roots = { cesium: join(project, 'node_modules/cesium/Build/Cesium'), page: import.meta.dirname, tiles: folder };
-  const server = createServer(async (request, response) => {
-    const [, root, ...rest] = new URL(request.url, 'http://localhost').pathname.split('/');
-    const body = root in roots ? await readFile(join(roots[root], ...rest)).catch(() => null) : PAGE;
-    response.writeHead(body ? 200 : 404, request.url.endsWith('.js') ? { 'Content-Type': 'text/javascript' } : {}).end(body);
-  });
-  let browser;
-  before(async () => {
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    browser = await launchBrowser();
-  });
-  after(async () => {
-    await browser.close();
-    server.close();
-  });
+  const visit = useBrowser(folder, PAGE);
 
-  async function look(path, canStyle) {
-    const page = await browser.newPage();
-    const complaints = [];
-    page.on('pageerror', (error) => complaints.push(error.message));
-    page.on('console', (message) => /error|fail/i.test(message.text()) && complaints.push(message.text()));
-    await page.goto(`http://127.0.0.1:${server.address().port}/`);
-    const seen = await page.evaluate(([url, style]) => globalThis.look(url, style), [`/tiles/${path}/tileset.json`, canStyle]);
+  const look = (path, canStyle) => visit('/', async (page) => {
+    const url = `/scratch/${path}/tileset.json`;
+    const seen = await page.evaluate((args) => globalThis.look(...args), [url, canStyle]);
     await page.screenshot({ path: join(folder, `${path}.png`), clip: { x: 0, y: 0, width: SIZE, height: SIZE } });
-    await page.close();
-    assert.deepEqual(complaints, []);
     return seen;
-  }
+  });
 
   async function compare(kind, tiles, hasIds) {
     const input = sample(kind, join(folder, kind, 'in'), tiles);

@@ -86,11 +86,12 @@ export async function inspect(sourceName, resultName, { names = [], seconds = 0 
     });
   };
 
-  /** Hides and highlights the nearest object whose name starts so, here and in the source, and compares pixels. */
+  /** Hides and highlights the nearest visible object whose name starts so, in both files, and compares pixels. */
   const alter = (prefix) => {
     const distance = ({ meshes }) => pointOn(meshes[0]).distanceTo(studio.camera.position);
-    const [{ meshes, name }] = nodes.filter((node) => String(node.name).startsWith(prefix))
-      .sort((a, b) => distance(a) - distance(b));
+    const isInSight = ({ meshes }) => meshes.includes(cast(meshes[0], source)[0]?.object);
+    const named = nodes.filter(({ name }) => String(name).startsWith(prefix)).sort((a, b) => distance(a) - distance(b));
+    const { meshes, name } = named.find(isInSight) ?? named[0];
     const object = cast(meshes[0], result).map((hit) => objects.at(hit)).find((found) => found.name === name);
     const shootSourceWith = (settings) => {
       const own = meshes.map((mesh) => mesh.material);

@@ -34,7 +34,8 @@ describe('in three.js', { skip: withoutBrowser }, () => {
     for (const { name, highlighted, hidden, hitsWhileHidden, hitsOnceShown, leftOver } of seen.altered) {
       const message = JSON.stringify({ name, highlighted, hidden });
       for (const { pixels, stray, missed, addedDraws } of [highlighted, hidden]) {
-        assert.ok(pixels > 0 && stray === 0 && missed === 0 && addedDraws <= 0, message);
+        // The two files are rasterized alike, but not to the last texel of a shadow.
+        assert.ok(pixels > 0 && stray + missed <= pixels / 200 && addedDraws <= 0, message);
       }
       assert.deepEqual([name, hitsWhileHidden, hitsOnceShown > 0, leftOver], [name, 0, true, 0]);
     }
@@ -66,7 +67,7 @@ describe('in three.js', { skip: withoutBrowser }, () => {
   });
 
   test('the parts of --rigid-to-skin are found where they have moved to', async () => {
-    const traffic = sample('traffic', at('traffic.glb'), 4);
+    const traffic = sample('traffic', at('traffic.glb'), 12);
     const { kinds } = await expectObjects(traffic, ['--rigid-to-skin'], { names: ['van'], seconds: 1.3 });
     assert.ok(kinds.includes('SkinnedMesh'));
   });

@@ -1,4 +1,4 @@
-// Small glTF files with what muster-samples does not make: odd extras, ids of their own, and an awkward character.
+// Small glTF files with what muster-samples does not make: odd extras, ids of their own, and awkward motion.
 import { writeFileSync } from 'node:fs';
 import { crc32, deflateSync } from 'node:zlib';
 import { BoxGeometry, SphereGeometry } from 'three';
@@ -115,6 +115,19 @@ export function markedUp(path) {
   const builder = new Builder();
   for (const i of [0, 1, 2]) {
     builder.node({ name: `<b>box ${i}</b>`, extras: { note: `<i>${i}</i>` } }, [builder.primitive(box())]);
+  }
+  return builder.write(path);
+}
+
+/** Three boxes that each fly far from where they rest. */
+export function rockets(path) {
+  const builder = new Builder();
+  const input = builder.accessor(Float32Array.of(0, 2));
+  for (const i of [0, 1, 2]) {
+    const node = builder.node({ name: `rocket ${i}` }, [builder.primitive(box())]);
+    const output = builder.accessor(Float32Array.of(2 * i, 0, 0, 9 * i, 40, 0), 3);
+    const channels = [{ sampler: 0, target: { node, path: 'translation' } }];
+    builder.add('animations', { samplers: [{ input, output }], channels });
   }
   return builder.write(path);
 }

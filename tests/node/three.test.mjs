@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { useBrowser } from './browser.mjs';
-import { OWN_ROWS, markedUp, oddObjects, ownIds, tumbler } from './models.mjs';
+import { OWN_ROWS, markedUp, oddObjects, ownIds, rockets, tumbler } from './models.mjs';
 import { muster, project, sample, scratch, withoutBrowser } from './support.mjs';
 
 const [IMPORT_MAP] = readFileSync(join(project, 'examples/three/crowd.html'), 'utf8')
@@ -68,8 +68,10 @@ describe('in three.js', { skip: withoutBrowser }, () => {
 
   test('the parts of --rigid-to-skin are found where they have moved to', async () => {
     const traffic = sample('traffic', at('traffic.glb'), 12);
-    const { kinds } = await expectObjects(traffic, ['--rigid-to-skin'], { names: ['van'], seconds: 1.3 });
-    assert.ok(kinds.includes('SkinnedMesh'));
+    for (const [source, names] of [[traffic, ['van']], [rockets(at('rockets.gltf')), []]]) {
+      const { kinds } = await expectObjects(source, ['--rigid-to-skin'], { names, seconds: 1.3 });
+      assert.ok(kinds.includes('SkinnedMesh'));
+    }
   });
 
   async function expectCrowd(baked, reference, view, mostWrong = 0.005) {

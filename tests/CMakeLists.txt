@@ -4,6 +4,12 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(muster-tests ${sources})
 target_link_libraries(muster-tests PRIVATE muster_audit muster_bake muster_battle hwy::hwy GTest::gtest_main)
+target_include_directories(muster-tests PRIVATE .)
+if(MUSTER_RENDERER)
+  file(GLOB sources CONFIGURE_DEPENDS render/*.cpp)
+  target_sources(muster-tests PRIVATE ${sources})
+  target_link_libraries(muster-tests PRIVATE muster_stage)
+endif()
 target_compile_definitions(muster-tests PRIVATE MUSTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 MUSTER_TEST_OUTPUT_DIR="${PROJECT_BINARY_DIR}/test-output")
 # Test bodies run once, and optimizing them takes longer than it saves.

@@ -136,6 +136,33 @@ TEST(Pool, HandlesAreStableAndSlotsAreReused) {
   EXPECT_EQ(spawn(5).slot, 99);
 }
 
+TEST(Pool, ChangesAreTheTouchedGrainsAndAreTakenOnce) {
+  Random random(1);
+  Pool pool(20000);
+  fill(pool, random, 13000, true);
+  std::vector<SlotRange> changes;
+  pool.take_changes(kHealth, changes);
+  ASSERT_EQ(changes.size(), 1);
+  EXPECT_EQ(changes[0].count, 13 * Pool::kBlock);
+  for (int round = 0; round < 50; ++round) {
+    std::set<size_t> wanted;
+    for (int i = 0; i < round % 7; ++i) {
+      const SlotRange slots{static_cast<size_t>(random.whole(0, 8000)),
+                            static_cast<size_t>(random.whole(0, 1 << (round % 13)))};
+      pool.touch(slots, i % 3 == 2 ? kX : kHealth | kY);
+      for (size_t k = 0; k < slots.count && i % 3 != 2; ++k) wanted.insert((slots.first + k) / Pool::kGrain);
+    }
+    changes.clear();
+    pool.take_changes(kHealth, changes);
+    std::vector<size_t> found;
+    for (const auto& [first, count] : changes) {
+      EXPECT_TRUE(found.empty() || found.back() + 1 < first / Pool::kGrain) << "neighbours are joined";
+      for (size_t k = 0; k < count; k += Pool::kGrain) found.push_back((first + k) / Pool::kGrain);
+    }
+    EXPECT_EQ(found, std::vector(wanted.begin(), wanted.end()));
+  }
+}
+
 TEST(Pool, ScalesRoundToWithinTwoPercent) {
   EXPECT_EQ(scale_of(scale_code(1)), 1);
   for (int i = 1; i < 200; ++i) EXPECT_NEAR(scale_of(scale_code(0.07F * static_cast<float>(i))) / (0.07 * i), 1, 0.016);

@@ -54,10 +54,16 @@ void Land::survey(VkCommandBuffer commands, const crowd::Pool& pool, size_t coun
   fog_ = {fog_map_.view.get(), {-reach, -reach}, {reach, reach}};
 }
 
-void Land::draw(VkCommandBuffer commands, const render::Camera& camera) const {
+void Land::prepare(VkCommandBuffer commands, const render::Frame& frame) {
+  scene.update(commands, frame);
+  gpu::barrier(commands, gpu::kTransfer, gpu::kEverything);
+}
+
+size_t Land::draw(VkCommandBuffer commands, const render::Camera& camera) const {
   layout_.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, {scene.get()});
   gpu::use(commands, pipeline_, render::raster_of(camera));
   vkCmdDraw(commands, 6, 1, 0, 0);
+  return 1;
 }
 
 }  // namespace muster::stage

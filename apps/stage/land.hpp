@@ -16,8 +16,10 @@ class Land {
               const std::function<bool(size_t)>& sees);
   const render::FogOfWar& fog() const { return fog_; }
 
-  /// One draw call. The camera's depth is 0 at no end.
-  void draw(VkCommandBuffer commands, const render::Camera& camera) const;
+  /// Outside a pass.
+  void prepare(VkCommandBuffer commands, const render::Frame& frame);
+  /// Returns the draw calls. The camera's depth is 0 at no end.
+  size_t draw(VkCommandBuffer commands, const render::Camera& camera) const;
 
   render::SceneSet scene;
 

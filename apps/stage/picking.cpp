@@ -8,6 +8,8 @@ namespace muster::stage {
 namespace {
 
 constexpr double kMissed = std::numeric_limits<double>::infinity();
+constexpr auto kBookkeeping =
+    std::to_array<std::string_view>({"muster_parent", "muster_node", "muster_mesh", "muster_material", "muster_rest"});
 
 double distance_to(const check::Piece& piece, const gltf::Pose& pose, const dvec3& origin, const dvec3& direction) {
   const check::Source& source = *piece.source;
@@ -56,6 +58,8 @@ std::optional<Picked> pick(const check::Model& model, const Model::Posed& posed,
     return piece.is_visible && may_belong && model.name(piece) == picked.name &&
            model.properties(piece) == picked.properties;
   });
+  std::erase_if(picked.properties.edit_members(),
+                [](const Json::Member& member) { return std::ranges::count(kBookkeeping, member.first) > 0; });
   return picked;
 }
 

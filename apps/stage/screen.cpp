@@ -6,6 +6,7 @@
 #include <imgui_impl_vulkan.h>
 
 #include "base/error.hpp"
+#include "muster/console.hpp"
 
 namespace muster::stage {
 namespace {
@@ -63,7 +64,8 @@ void start_overlay(GLFWwindow* window, const Device& device) {
 Screen::Screen(const cli::Showing& showing, const std::string& title)
     : window_(open_window(showing, title)),
       device(wishes_for(has_window())),
-      canvas(device, {showing.size[0], showing.size[1]}) {
+      canvas(device, {showing.size[0], showing.size[1]}),
+      title_(title) {
   if (!has_window()) return;
   VkSurfaceKHR surface = VK_NULL_HANDLE;
   gpu::check(glfwCreateWindowSurface(device.host.instance, window_.get(), nullptr, &surface));
@@ -104,12 +106,14 @@ size_t Screen::draw_overlay(VkCommandBuffer commands) const {
   return draws;
 }
 
-void Screen::submit(VkCommandBuffer commands) {
-  if (swapchain_) {
-    swapchain_->present(commands, canvas);
-  } else {
+void Screen::submit(VkCommandBuffer commands, size_t draws) {
+  if (!swapchain_) {
     canvas.submit();
+    return;
   }
+  swapchain_->present(commands, canvas);
+  if (std::exchange(titled_draws_, draws) != draws)
+    glfwSetWindowTitle(window_.get(), text("{}: {}", title_, cli::counted(draws, "draw")).c_str());
 }
 
 void begin_panel() {

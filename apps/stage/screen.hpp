@@ -25,13 +25,16 @@ class Screen {
   bool next_frame();
   /// Inside the canvas's pass. Returns the draw calls.
   size_t draw_overlay(VkCommandBuffer commands) const;
-  void submit(VkCommandBuffer commands);
+  /// The window's title shows the draws.
+  void submit(VkCommandBuffer commands, size_t draws);
 
   Device device;
   Canvas canvas;
 
  private:
   std::optional<Swapchain> swapchain_;
+  std::string title_;
+  size_t titled_draws_ = SIZE_MAX;
 };
 
 /// Starts the panel in the overlay's corner; ImGui::End closes it.

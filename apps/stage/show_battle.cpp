@@ -154,20 +154,18 @@ class BattleShow {
     VkCommandBuffer commands = screen_.canvas.begin_frame();
     const render::Frame frame = next_frame(commands);
     const auto prepare = [&] {
-      land_.scene.update(commands, frame);
-      gpu::barrier(commands, gpu::kTransfer, gpu::kEverything);
+      land_.prepare(commands, frame);
       pose_ruins(commands);
     };
     const auto draw_bodies = [&] {
       const size_t ruins = draw_ruins(commands, frame.camera, false);
-      land_.draw(commands, frame.camera);
-      return ruins + 1;
+      return ruins + land_.draw(commands, frame.camera);
     };
     draws_ = painter_.paint(commands, frame,
                             {prepare, [&] { return draw_ruins(commands, frame.shadows.camera, true); }, draw_bodies,
                              [&] { return screen_.draw_overlay(commands); }},
                             timings_);
-    screen_.submit(commands);
+    screen_.submit(commands, draws_);
     double gpu = 0;
     for (const auto& [stage, time] : screen_.canvas.finish()) {
       timings_.add(stage, time);

@@ -63,7 +63,7 @@ class Viewer {
     screen_.draw_overlay(commands);
     screen_.canvas.end_pass();
     screen_.canvas.mark("gpu");
-    screen_.submit(commands);
+    screen_.submit(commands, shown.front()->counts.draws);
     for (const auto& [stage, time] : screen_.canvas.finish()) timings_.add(stage, time);
     timings_.add("frame", clock.lap());
     if (is_playing_) seconds_ += screen_.has_window() ? ImGui::GetIO().DeltaTime : 1.0 / 60;
@@ -170,8 +170,7 @@ class Viewer {
       ImGui::Separator();
       line(picked_->name.empty() ? "(no name)" : picked_->name);
       for (size_t rows = 0; const auto& [key, value] : picked_->properties.members()) {
-        if (key != "name" && !key.starts_with("muster_") && rows++ < kMostPropertyRows)
-          line(text("  {}: {}", key, value.dump()));
+        if (key != "name" && rows++ < kMostPropertyRows) line(text("  {}: {}", key, value.dump()));
       }
     }
     ImGui::End();

@@ -66,7 +66,8 @@ crowd::View Frame::shadow_view() const {
     frustum[4] = std::bit_cast<crowd::Plane>(-behind);
     frustum[5] = std::bit_cast<crowd::Plane>(behind + vec4(0, 0, 0, shadows.distance));
   }
-  for (crowd::Plane& plane : frustum) plane.offset += shadows.length * max(-dot(std::bit_cast<vec3>(plane.normal), to_sun), 0.0F);
+  for (crowd::Plane& plane : frustum)
+    plane.offset += shadows.length * max(-dot(std::bit_cast<vec3>(plane.normal), to_sun), 0.0F);
   return {.frustum = frustum,
           .eye = std::bit_cast<crowd::Point>(to_sun * kSunDistance),
           .focal_pixels = kSunDistance / shadow_texel_of(*this),

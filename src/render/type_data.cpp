@@ -1,7 +1,5 @@
 #include "render/type_data.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 #include <glm/packing.hpp>
 #include <ranges>
@@ -9,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/grouping.hpp"
 #include "base/parallel.hpp"
+#include "render/outward.hpp"
 
 namespace muster::render {
 namespace {
@@ -24,11 +23,11 @@ uvec2 fold(const vec3& direction, float steps) {
   return (folded + 1.0F) * (steps / 2) + 0.5F;
 }
 
-/// 14 bits for each coordinate, 14 for the normal and 8 for the outline's direction.
+/// 14 bits for each coordinate, 14 for the normal and 8 for the outline's direction, which are all set for none.
 uvec2 pack_pose(const Kind& kind, const vec3& position, const vec3& normal, const vec3& outward) {
   const uvec3 place = clamp((position - kind.low) / kind.spacing + 0.5F, 0.0F, kPositionSteps);
   const uvec2 facing = fold(normal, 126);
-  const uvec2 outline = fold(outward, 14);
+  const uvec2 outline = outward == vec3(0) ? uvec2(15) : fold(outward, 14);
   return {place.x | place.z << 14 | outline.x << 28, place.y | facing.x << 14 | facing.y << 21 | outline.y << 28};
 }
 
@@ -105,37 +104,13 @@ void add_part(const BakedPart& source, TypeData::Parts& data) {
       const size_t at = frame * source.vertices + order[i];
       data.poses[part.first_pose + frame * order.size() + i] =
           pack_pose(data.kind, std::bit_cast<vec3>(source.positions[at]),
-                    source.normals.empty() ? directions[order[i]] : std::bit_cast<vec3>(source.normals[at]),
-                    directions[order[i]]);
+                    source.normals.empty() ? vec3(0) : std::bit_cast<vec3>(source.normals[at]), directions[order[i]]);
     }
   });
   data.parts.push_back(part);
 }
 
 }  // namespace
-
-Outward::Outward(const BakedPart& part) : part_(part), first_there_(part.vertices) {
-  meshopt_generatePositionRemap(first_there_.data(), &part.positions.front().x, part.vertices, sizeof(crowd::Point));
-}
-
-std::vector<vec3> Outward::in_frame(size_t frame) const {
-  const Ids& indices = part_.indices.front();
-  const auto corner = [&](size_t i) {
-    return std::bit_cast<vec3>(part_.positions[frame * part_.vertices + indices[i]]);
-  };
-  std::vector<vec3> sums(part_.vertices, vec3(0));
-  for (size_t i = 0; i + 2 < indices.size(); i += 3) {
-    const vec3 area = glm::cross(corner(i + 1) - corner(i), corner(i + 2) - corner(i));
-    const float length = glm::length(area);
-    for (size_t k = 0; k < 3 && length > 0; ++k) sums[first_there_[indices[i + k]]] += area / length;
-  }
-  std::vector<vec3> directions(sums.size());
-  for (size_t i = 0; i < sums.size(); ++i) {
-    const vec3& sum = sums[first_there_[i]];
-    directions[i] = glm::dot(sum, sum) > 0 ? glm::normalize(sum) : vec3(0, 1, 0);
-  }
-  return directions;
-}
 
 TypeData::TypeData(const Character& character, const Style& style) {
   if (character.frames > kMostFrames) fail("a character has at most {} frames", kMostFrames);

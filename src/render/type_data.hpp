@@ -31,17 +31,6 @@ struct TypeData::Parts {
   std::vector<Texture> textures;
 };
 
-/// The direction that an outline moves each vertex in one frame. Vertices in one place share it, or hard edges crack.
-class Outward {
- public:
-  explicit Outward(const BakedPart& part);
-  std::vector<vec3> in_frame(size_t frame) const;
-
- private:
-  const BakedPart& part_;
-  std::vector<uint32_t> first_there_;
-};
-
 /// Draws the far tier's sprites of every clip.
 void add_sprites(const Character& character, TypeData::Parts& data);
 

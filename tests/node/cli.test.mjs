@@ -38,7 +38,7 @@ test('bad usage and bad input exit with 2', () => {
 });
 
 test('every command has examples, and the manual has every option', () => {
-  for (const command of ['optimize', 'audit', 'verify', 'bake', 'battle']) {
+  for (const command of ['optimize', 'audit', 'verify', 'bake', 'view', 'battle']) {
     const help = muster(command, '--help').stdout;
     assert.match(help, new RegExp(`Examples:\\n +muster ${command}`));
     const manual = ['README.md', `docs/${command}.md`].map((page) => readFileSync(join(project, page), 'utf8')).join();

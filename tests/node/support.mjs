@@ -9,8 +9,9 @@ export const program = join(build, 'bin/muster');
 export const corpus = resolve(project, process.env.MUSTER_CORPUS ?? '../shared/corpus');
 export const withoutCorpus = !existsSync(corpus) && 'set MUSTER_CORPUS to a folder of real models';
 
-const browserPath = process.env.CHROMIUM
-  ?? process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium')).find(existsSync);
+export const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+
+const browserPath = process.env.CHROMIUM ?? onPath('chromium');
 export const withoutBrowser = !browserPath && 'install chromium, or set CHROMIUM';
 
 export const launchBrowser = () => chromium.launch({

@@ -27,7 +27,7 @@ vec3 unfold(vec2 folded) {
 /// As render/type_data.cpp packs it.
 Posed unpack_pose(uvec2 bits, bool is_outline) {
   const vec2 folded = is_outline ? vec2(bits >> 28) * (2.0 / 14) : vec2(bits.y >> 14 & 127, bits.y >> 21 & 127) * (2.0 / 126);
-  return Posed(vec3(bits.x & 16383, bits.y & 16383, bits.x >> 14 & 16383), unfold(folded - 1));
+  return Posed(vec3(bits.x & 16383, bits.y & 16383, bits.x >> 14 & 16383), folded.x > 2.1 ? vec3(0) : unfold(folded - 1));
 }
 
 /// Moves a vertex outward, and behind its whole body. So an outline is made of front faces, which the body hides, where

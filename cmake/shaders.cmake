@@ -9,7 +9,7 @@ function(muster_shaders target name folder)
     string(APPEND header "inline constexpr uint32_t ${symbol}[] =\n#include \"${file}.inc\"\n;\n")
     add_custom_command(
       OUTPUT ${output}/${file}.inc
-      COMMAND ${GLSLC} --target-env=vulkan1.3 -O -Werror -mfmt=c -I ${PROJECT_SOURCE_DIR}/src
+      COMMAND Vulkan::glslc --target-env=vulkan1.3 -O -Werror -mfmt=c -I ${PROJECT_SOURCE_DIR}/src
               -I ${PROJECT_SOURCE_DIR}/apps -MD -MF ${output}/${file}.d
               -o ${output}/${file}.inc ${source}
       DEPENDS ${source}

@@ -1,10 +1,22 @@
-# One static library per folder. The links below are the architecture: see docs/architecture.md.
+# A folder is a static library for the programs, and the same objects again as the shared one that is installed, so
+# that its users need none of our dependencies' headers. The links below are the architecture: see docs/architecture.md.
+add_custom_target(muster-libraries)
 function(muster_module name)
   cmake_parse_arguments(MODULE "" "" "USES;LIBRARIES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(muster_${name} STATIC ${sources})
   list(TRANSFORM MODULE_USES PREPEND muster_)
+  add_library(muster_${name} STATIC ${sources})
+  add_library(muster::${name} ALIAS muster_${name})
   target_link_libraries(muster_${name} PUBLIC ${MODULE_USES} PRIVATE ${MODULE_LIBRARIES})
+
+  set(shared muster_${name}_shared)
+  list(TRANSFORM MODULE_USES APPEND _shared)
+  add_library(${shared} SHARED $<TARGET_OBJECTS:muster_${name}>)
+  add_dependencies(muster-libraries ${shared})
+  target_link_libraries(${shared} PUBLIC ${MODULE_USES} PRIVATE ${MODULE_LIBRARIES} fmt::fmt)
+  set_target_properties(${shared} PROPERTIES OUTPUT_NAME muster_${name} EXPORT_NAME ${name} LINKER_LANGUAGE CXX
+                                             INSTALL_RPATH "$ORIGIN" SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  install(TARGETS ${shared} EXPORT muster-targets)
 endfunction()
 
 muster_module(base LIBRARIES simdjson::simdjson TBB::tbb)
@@ -12,6 +24,9 @@ target_include_directories(muster_base PUBLIC ${PROJECT_SOURCE_DIR}/include ${CM
 target_include_directories(muster_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(muster_base PUBLIC fmt::fmt glm::glm-header-only)
 target_compile_definitions(muster_base PUBLIC MUSTER_VERSION="${PROJECT_VERSION}")
+target_compile_features(muster_base PUBLIC cxx_std_20)
+target_compile_features(muster_base_shared INTERFACE cxx_std_20)
+target_include_directories(muster_base_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 muster_module(image USES base LIBRARIES hwy::hwy libdeflate::libdeflate_shared libjpeg-turbo::turbojpeg PNG::PNG WebP::webp)
 muster_module(gltf USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer simdjson::simdjson simdutf::simdutf)
@@ -24,13 +39,9 @@ muster_module(audit USES optimize LIBRARIES simdjson::simdjson)
 muster_module(crowd USES base LIBRARIES hwy::hwy)
 muster_module(bake USES optimize crowd LIBRARIES meshoptimizer::meshoptimizer)
 if(MUSTER_RENDERER)
-  muster_module(gpu USES image)
-  target_link_libraries(muster_gpu PUBLIC Vulkan::Headers Vulkan::Loader)
+  muster_module(gpu USES image LIBRARIES Vulkan::Vulkan)
+  target_link_libraries(muster_gpu PUBLIC Vulkan::Vulkan)
   target_include_directories(muster_gpu SYSTEM PRIVATE ${VMA_INCLUDE_DIR})
-  muster_module(render USES crowd gpu LIBRARIES meshoptimizer::meshoptimizer)
+  muster_module(render USES crowd gpu LIBRARIES meshoptimizer::meshoptimizer Vulkan::Vulkan)
   muster_shaders(muster_render render render/shaders)
 endif()
-
-add_library(muster::bake ALIAS muster_bake)
-add_library(muster::crowd ALIAS muster_crowd)
-add_library(muster::optimize ALIAS muster_optimize)

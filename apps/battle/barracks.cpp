@@ -71,8 +71,8 @@ Barracks::Barracks(Scenario scenario, const std::string& model, bool has_scenery
   }
   if (!has_scenery) return;
   add(samples::tree());
-  add(samples::puff({0.3, 0.29, 0.28, 1}, false));
-  add(samples::puff({1, 0.5, 0.08, 1}, true));
+  add(samples::puff({0.17, 0.16, 0.15, 1}, false));
+  add(samples::puff({1, 0.33, 0.04, 1}, true));
   add(samples::keep(), {.pose = BakeOptions::Moment{"shatter", 0}});
 }
 

@@ -42,8 +42,8 @@ void Effects::explode(const vec3& at, const std::array<Moves, 2>& moves) {
                            static_cast<float>(size * random_.between(0.6, 1))});
     }
   };
-  add_puffs(kFlame, 7, {3.5, 4.5, 3.5}, 0.7, 1.5);
-  add_puffs(kSmoke, 7, {0.9, 2.6, 0.9}, 3.5, 2);
+  add_puffs(kFlame, 7, {3.5, 4.5, 3.5}, 0.8, 2.2);
+  add_puffs(kSmoke, 7, {0.9, 3, 0.9}, 4, 2.8);
   war_.grid().in_radius(at.x, at.z, kBlastRadius, [&](const crowd::Neighbour& unit) {
     if (unit.type >= moves.size() || !war_.fell(unit.slot, moves[unit.type])) return true;
     const vec3 speed(2 * (unit.x - at.x), random_.between(4, 9), 2 * (unit.z - at.z));
@@ -68,7 +68,7 @@ bool Effects::fly(Flying& flying) {
   pool_.y[slot] += flying.speed.y * kFrameSeconds;
   pool_.playback[slot].scale = crowd::scale_code(flying.size * std::sqrt(done));
   pool_.paint[slot].fade =
-      static_cast<uint8_t>(UINT8_MAX * (pool_.types()[slot] == kSmoke ? 0.45F + 0.55F * done : done * done));
+      static_cast<uint8_t>(UINT8_MAX * (pool_.types()[slot] == kSmoke ? 0.3F + 0.7F * done : done * done));
   if (pool_.types()[slot] == kFlame) pool_.paint[slot].glow = static_cast<uint8_t>(12 * (1 - done) * (1 - done));
   return done < 1 || !pool_.despawn(flying.unit);
 }
@@ -81,7 +81,7 @@ void Effects::step(const std::array<Moves, 2>& moves) {
   ++frame_;
   for (size_t i = 0; i < keeps_.size(); ++i) {
     Keep& keep = keeps_[i];
-    const bool is_hit = frame_ % (kFramesBetweenSieges * keeps_.size()) == kFramesBetweenSieges * i + 200;
+    const bool is_hit = frame_ % (kFramesBetweenSieges * keeps_.size()) == kFramesBetweenSieges * i + 40;
     if (!is_hit && (keep.hit_frame == 0 || frame_ != keep.hit_frame + kFramesInRuins)) continue;
     pool_.flags[keep.slot] = crowd::kAlive | (is_hit ? crowd::kOwnSkeleton : 0);
     pool_.touch({keep.slot, 1}, crowd::kFlags);

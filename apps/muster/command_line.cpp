@@ -8,6 +8,7 @@
 
 #include "audit_command.hpp"
 #include "bake_command.hpp"
+#include "completion.hpp"
 #include "optimize/report_sum.hpp"
 #include "optimize_command.hpp"
 #include "verify_command.hpp"
@@ -229,6 +230,29 @@ CLI::App& add_battle(CLI::App& app, Common& common, battle::BattleCommand& battl
   return command;
 }
 
+std::vector<CommandWords> words_of(const CLI::App& app) {
+  std::vector<CommandWords> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name()});
+    for (const CLI::Option* option : command->get_options()) {
+      if (option->get_lnames().empty()) continue;
+      // CLI11 gives the choices only as a type's name, like :{a,b}.
+      const std::string type = option->get_type_name();
+      const bool has_choices = type.starts_with(":{");
+      commands.back().options.push_back({option->get_lnames().front(), has_choices ? CLI::detail::split(type.substr(2, type.size() - 3), ',') : std::vector<std::string>()});
+    }
+  }
+  return commands;
+}
+
+CLI::App& add_completion(CLI::App& app, Shell& shell) {
+  CLI::App& command = *app.add_subcommand("completion", "Print a script that completes muster's commands in a shell");
+  command.footer("Examples:\n  source <(muster completion bash)\n  muster completion fish | source");
+  add_choice(command, "SHELL", shell, {{"bash", Shell::bash}, {"zsh", Shell::zsh}, {"fish", Shell::fish}}, "");
+  command.get_option("SHELL")->required();
+  return command;
+}
+
 ExitCode report_failure(const Common& common, const Error& error, ExitCode code) {
   print_message(error.what());
   if (common.json) print_json(Json::object({{"error", optimizer::to_json(error)}}));
@@ -254,6 +278,13 @@ ExitCode parse_and_run(int count, char** arguments, const Stage& stage) {
   add_bake(app, common, bake).callback([&] { chosen = [&] { return bake.run(common); }; });
   add_view(app, common, view).callback([&] { chosen = [&] { return view.run(common, stage.show_model); }; });
   add_battle(app, common, battle).callback([&] { chosen = [&] { return battle.run(common, stage.show_battle); }; });
+  Shell shell{};
+  add_completion(app, shell).callback([&] {
+    chosen = [&] {
+      print(completion_script(shell, words_of(app)));
+      return kDone;
+    };
+  });
   try {
     app.parse(count, arguments);
     return chosen();

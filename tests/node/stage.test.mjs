@@ -35,7 +35,7 @@ test('rts has the published counts, in at most 8 draws and 64 batches', { skip }
 
 test('a shattered keep is refused, and drawn by itself, on every path', { skip }, () => {
   for (const path of ['gpu', 'cpu', 'reference']) {
-    const result = draw('battle', '--headless', '--units', '40', '--size', '160x90', '--frames', '200', '--path', path);
+    const result = draw('battle', '--headless', '--units', '40', '--size', '160x90', '--frames', '40', '--path', path);
     assert.equal(result.refused, 1, path);
   }
 });

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(muster-examples CXX)
+if(NOT TARGET muster::optimize)
+  find_package(muster REQUIRED)
+endif()
+
+add_executable(optimize-in-memory optimize_in_memory.cpp)
+target_link_libraries(optimize-in-memory PRIVATE muster::optimize)
+add_executable(crowd-loop crowd_loop.cpp)
+target_link_libraries(crowd-loop PRIVATE muster::crowd)

@@ -9,6 +9,8 @@ from pathlib import Path
 from measure import MUSTER, PROJECT, WORK, Command, measure, print_header, print_row, sample
 
 GLTF_TRANSFORM = PROJECT / "node_modules/.bin/gltf-transform"
+# Once a frame of the published method takes this long, it is not run on larger armies.
+SLOWEST_REFERENCE_MS = 10_000
 
 
 def version_of(command: Command) -> str:
@@ -124,13 +126,37 @@ def time_crowds() -> None:
     )
 
 
+def time_drawing() -> None:
+    def battle(units: int, path: str, last_frame: float) -> dict[str, float]:
+        frames = max(3, min(60, round(3000 / last_frame)))
+        options = ["--scenario", "field", "--units", str(units), "--path", path, "--frames", str(frames)]
+        result = json.loads(subprocess.check_output([MUSTER, "battle", "--headless", *options, "--json"]))
+        return dict(result["ms"], instances=result["instances"])
+
+    rts = json.loads(
+        subprocess.check_output([MUSTER, "battle", "--headless", "--scenario", "rts", "--frames", "30", "--json"])
+    )
+    print(f"{rts['device']}; rts: {rts['draws']} draws, {rts['batches']} batches, {rts['ms']['frame']:.1f} ms")
+    stages = {"simulate": "Simulate", "upload": "Upload", "gpuUpload": "GPU: copy", "gpuCull": "cull"}
+    stages |= {"gpuShadows": "shadows", "gpuFar": "far tier", "gpuDraw": "draw", "frame": "Frame"}
+    print_header(["Units", "In view", *stages.values(), "Reference frame", "Times ours"], 0)
+    ours = theirs = {"frame": 50.0}
+    for units in (5_000, 20_000, 100_000, 638_734, 2_000_000, 5_000_000, 10_000_000):
+        ours = battle(units, "gpu", 3 * ours["frame"])
+        versus = ["", ""]
+        if theirs["frame"] < SLOWEST_REFERENCE_MS:
+            theirs = battle(units, "reference", 3 * theirs["frame"])
+            versus = [f"{theirs['frame']:,.1f}", f"{theirs['frame'] / ours['frame']:.1f}"]
+        print_row([f"{units:,}", f"{ours['instances']:,}", *(f"{ours[stage]:,.1f}" for stage in stages), *versus])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus if there is one)"
     )
     parser.add_argument(
-        "--only", choices=["models", "audit", "tiles", "crowds"], default="models", help="(default: models)"
+        "--only", choices=["models", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
     )
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
@@ -144,8 +170,10 @@ def main() -> None:
         time_audit_and_verify()
     elif options.only == "tiles":
         time_tilesets()
-    else:
+    elif options.only == "crowds":
         time_crowds()
+    else:
+        time_drawing()
 
 
 if __name__ == "__main__":

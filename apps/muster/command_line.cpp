@@ -239,7 +239,9 @@ std::vector<CommandWords> words_of(const CLI::App& app) {
       // CLI11 gives the choices only as a type's name, like :{a,b}.
       const std::string type = option->get_type_name();
       const bool has_choices = type.starts_with(":{");
-      commands.back().options.push_back({option->get_lnames().front(), has_choices ? CLI::detail::split(type.substr(2, type.size() - 3), ',') : std::vector<std::string>()});
+      commands.back().options.push_back(
+          {option->get_lnames().front(),
+           has_choices ? CLI::detail::split(type.substr(2, type.size() - 3), ',') : std::vector<std::string>()});
     }
   }
   return commands;

@@ -10,7 +10,8 @@ int main() {
   const std::array types = {crowd::Type{.is_baked = true, .radius = 2, .levels = 3, .errors = {0, 0.03F, 0.1F}}};
   crowd::Pool pool(100'000);
   for (int row = 0; row < 400; ++row) {
-    for (int column = -125; column < 125; ++column) pool.spawn({.look = {.x = static_cast<float>(column), .z = static_cast<float>(-row)}});
+    for (int column = -125; column < 125; ++column)
+      pool.spawn({.look = {.x = static_cast<float>(column), .z = static_cast<float>(-row)}});
   }
   crowd::Grid grid(pool);
   crowd::Lister lister(pool);
@@ -31,6 +32,7 @@ int main() {
     lists = lister.build(view, types);
   }
   // An engine copies each list into a vertex buffer, and makes it one instanced draw.
-  for (const crowd::List& list : lists.lists) std::cout << "level " << int{list.level} << ": " << list.instances.size() << " instances\n";
+  for (const crowd::List& list : lists.lists)
+    std::cout << "level " << int{list.level} << ": " << list.instances.size() << " instances\n";
   std::cout << lists.instances << " of " << pool.size() << " units in " << lists.lists.size() << " draws\n";
 }

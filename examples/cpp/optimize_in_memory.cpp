@@ -13,7 +13,8 @@ int main() {
     const auto [bytes, report] = muster::optimize(model, options);
     std::cout.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
     std::cerr << report.before.draws << " draws became " << report.after.draws << '\n';
-    for (const muster::DrawReason& reason : report.reasons) std::cerr << "  " << reason.draws << ": " << reason.cause << '\n';
+    for (const muster::DrawReason& reason : report.reasons)
+      std::cerr << "  " << reason.draws << ": " << reason.cause << '\n';
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 2;

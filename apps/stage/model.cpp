@@ -117,20 +117,19 @@ void Model::make_pipelines(const render::Host& host) {
   constexpr std::array kFormats = {VK_FORMAT_R32G32_SFLOAT, VK_FORMAT_R32G32B32_SFLOAT, VK_FORMAT_R32G32B32A32_SFLOAT};
   for (size_t i = 0; i < kAttributes; ++i) buffers.push_back({{kFormats[width_of(i) - 2]}});
   buffers.push_back({std::vector(4, VK_FORMAT_R32G32B32A32_SFLOAT), true});
-  const gpu::PipelineLayout& layout =
-      layout_.emplace(gpu_, std::vector{scene_layout_.get(), materials_.layout.value().get()});
+  layout_ = std::make_unique<gpu::PipelineLayout>(gpu_, std::vector{scene_layout_.get(), materials_.layout->get()});
   constexpr std::array kTopologies = {VK_PRIMITIVE_TOPOLOGY_POINT_LIST, VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
                                       VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
   for (size_t i = 0; i < kShadowPipeline; ++i) {
-    pipelines_[i] = layout.graphics({shaders::model_vert,
-                                     shaders::model_frag,
-                                     {host.colour_format, host.depth_format},
-                                     buffers,
-                                     {materials_.texture_count(), 0},
-                                     kTopologies[i % 3],
-                                     i >= 3});
+    pipelines_[i] = layout_->graphics({shaders::model_vert,
+                                       shaders::model_frag,
+                                       {host.colour_format, host.depth_format},
+                                       buffers,
+                                       {materials_.texture_count(), 0},
+                                       kTopologies[i % 3],
+                                       i >= 3});
   }
-  pipelines_[kShadowPipeline] = layout.graphics(
+  pipelines_[kShadowPipeline] = layout_->graphics(
       {shaders::model_vert, {}, {.depth = host.shadow_format}, buffers, {materials_.texture_count(), 1}});
 }
 
@@ -198,7 +197,7 @@ void Model::bind(VkCommandBuffer commands, const Draw& draw, const Posed& posed,
   }
   buffers.back() = {posed.moved.get(), sizeof(mat4), draw.transforms};
   gpu::bind_vertices(commands, buffers);
-  layout_.value().push(commands, ModelDraw{marking, shape.material, shape.source->corner_count == 3 ? 1U : 0U});
+  layout_->push(commands, ModelDraw{marking, shape.material, shape.source->corner_count == 3 ? 1U : 0U});
 }
 
 Model::Counts Model::draw(VkCommandBuffer commands, const render::SceneSet& scene, const render::Camera& camera,
@@ -217,7 +216,7 @@ Model::Counts Model::draw(VkCommandBuffer commands, const render::SceneSet& scen
       order.emplace_back(is_blended ? -(view_projection * vec4(centre, 1)).w : -crowd::kNever, i);
   }
   std::ranges::sort(order);
-  layout_.value().bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, {scene.get(), materials_.set.get()});
+  layout_->bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, {scene.get(), materials_.set.get()});
   vkCmdBindIndexBuffer(commands, still_.get(), 0, VK_INDEX_TYPE_UINT32);
 
   const gpu::Raster usual = render::raster_of(camera);

@@ -78,7 +78,7 @@ class Model {
   ModelMaterials materials_;
   gpu::Buffer still_;
   gpu::SetLayout scene_layout_;
-  std::optional<gpu::PipelineLayout> layout_;
+  std::unique_ptr<gpu::PipelineLayout> layout_;
   /// Points, lines and triangles, then the same blended, then a shadow's triangles.
   std::array<gpu::Owned<VkPipeline>, 7> pipelines_;
 };

@@ -66,8 +66,9 @@ void ModelMaterials::upload(gpu::Gpu& gpu, VkCommandBuffer commands) {
   std::vector<gpu::Resource> resources(1 + texture_count(), buffer_.get());
   resources[1] = sampled(images_[{}] = gpu::make_white(gpu, commands), {});
   for (const auto& [key, index] : textures_) resources[1 + index] = sampled(images_.at(key.first), key.second);
-  set = layout.emplace(gpu, std::vector<gpu::Binding>{{gpu::kStorage}, {gpu::kTexture, texture_count()}})
-            .make_set(resources);
+  layout = std::make_unique<gpu::SetLayout>(
+      gpu, std::vector<gpu::Binding>{{gpu::kStorage}, {gpu::kTexture, texture_count()}});
+  set = layout->make_set(resources);
 }
 
 }  // namespace muster::stage

@@ -3,7 +3,6 @@
 // A model's materials and textures, as one descriptor set.
 
 #include <map>
-#include <optional>
 
 #include "gpu/pipeline.hpp"
 #include "stage/model_layout.hpp"
@@ -26,7 +25,7 @@ class ModelMaterials {
   }
   uint32_t texture_count() const { return static_cast<uint32_t>(textures_.size()) + 1; }
 
-  std::optional<gpu::SetLayout> layout;
+  std::unique_ptr<gpu::SetLayout> layout;
   gpu::Owned<VkDescriptorSet> set;
   size_t undecodable = 0;
 

@@ -130,7 +130,8 @@ class BattleShow {
     const std::span<const crowd::Refused> refused = painter_.viewport.refused();
     ruins_.resize(refused.size());
     if (!effects_) return;
-    if (!keep_) keep_.emplace(*screen_.device.gpu, screen_.device.host, commands, keep_source_.document);
+    if (!keep_)
+      keep_ = std::make_unique<Model>(*screen_.device.gpu, screen_.device.host, commands, keep_source_.document);
     for (size_t i = 0; i < refused.size(); ++i) {
       const crowd::Instance look = war_.pool().look_of(refused[i].slot);
       ruins_[i].pose = keep_->contents().rig.pose(0, effects_->seconds_shattered(refused[i].slot));
@@ -143,7 +144,7 @@ class BattleShow {
   size_t draw_ruins(VkCommandBuffer commands, const render::Camera& camera, bool is_shadow) const {
     size_t draws = 0;
     for (const Model::Posed& ruin : ruins_)
-      draws += keep_.value().draw(commands, land_.scene, camera, ruin, {is_shadow}).draws;
+      draws += keep_->draw(commands, land_.scene, camera, ruin, {is_shadow}).draws;
     return draws;
   }
 
@@ -239,7 +240,7 @@ class BattleShow {
   CrowdPainter painter_;
   Land land_;
   samples::Builder keep_source_ = samples::keep();
-  std::optional<Model> keep_;
+  std::unique_ptr<Model> keep_;
   std::vector<Model::Posed> ruins_;
   Orbit orbit_;
   Ids selected_;

@@ -137,7 +137,7 @@ TEST(Render, ASpriteLiesOverItsMeshInAnyPoseAndTurn) {
   for (int i = 0; i < 240; ++i) {
     const auto angle = [&] { return static_cast<uint8_t>(i % 2 * random.whole(0, 255)); };
     pool.spawn({{static_cast<float>(i % 20 * 4 - 38),
-                 static_cast<float>(i / 20 * 4 - 22),
+                 static_cast<float>(i - i % 20) / 5 - 22,
                  0,
                  {static_cast<uint16_t>(random.whole(0, UINT16_MAX)), angle(), angle()},
                  {static_cast<uint16_t>(random.whole(0, UINT16_MAX)), static_cast<uint8_t>(i % 3)}}});
@@ -341,7 +341,7 @@ TEST(Render, TheFieldCoversWhatThePublishedMethodDoes) {
 TEST(Render, FiveMillionUnitsFit) {
   Pool pool(5'000'000);
   for (int i = 0; i < 5'000'000; ++i)
-    pool.spawn({{static_cast<float>(i % 2500 * 2), 0, static_cast<float>(i / 2500 * 2)}});
+    pool.spawn({{static_cast<float>(i % 2500 * 2), 0, static_cast<float>(i - i % 2500) / 1250}});
   Studio studio(pool, types());
   studio.look({2500, 10, 4005}, {2500, 0, 3950});  // from beside the last slots
   studio.frame.marker_distance = 50;

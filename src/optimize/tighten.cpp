@@ -1,0 +1,87 @@
+#include "optimize/tighten.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "geometry/delta_order.hpp"
+#include "gltf/slots.hpp"
+#include "optimize/parts.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+using gltf::Accessor;
+using gltf::Primitive;
+
+/// Each object's triangles stay together.
+Ids find_stretches(const geometry::Topology& topology, const std::vector<Stream>& ids) {
+  Ids ends;
+  const auto same_object = [&](size_t a, size_t b) {
+    return std::ranges::all_of(ids, [&](const Stream& stream) {
+      return std::memcmp(stream.at(topology.vertices[topology.indices[a]]), stream.at(topology.vertices[topology.indices[b]]), stream.format.size()) == 0;
+    });
+  };
+  for (Id end = 3; end <= topology.indices.size(); end += 3) {
+    if (end == topology.indices.size() || !same_object(end - 3, end)) ends.push_back(end);
+  }
+  return ends;
+}
+
+Accessor gathered(Accessor accessor, const Ids& vertices) {
+  const Stream from = accessor.stream;
+  const size_t size = from.format.size();
+  const size_t stride = round_up(size, 4);
+  const Buffer buffer = Buffer::zeroed(stride * vertices.size());
+  for (size_t i = 0; i < vertices.size(); ++i) std::memcpy(buffer.data() + i * stride, from.at(vertices[i]), size);
+  accessor.bytes = buffer.share();
+  accessor.stream = Accessor::over(accessor.bytes, from.format, vertices.size(), stride).stream;
+  return accessor;
+}
+
+/// The attributes in their order, and then the indices.
+std::vector<Accessor> tightened(const gltf::Document& document, const Primitive& primitive) {
+  std::vector<Stream> streams;
+  std::vector<Stream> ids;
+  for (const auto& [name, accessor] : primitive.attributes) {
+    streams.insert(name == "POSITION" ? streams.begin() : streams.end(), document.stream(accessor));
+    if (is_id_attribute(name)) ids.push_back(document.stream(accessor));
+  }
+  geometry::Topology topology = geometry::welded(geometry::make_topology(document.stream(primitive.indices), 0, primitive.mode), streams);
+  topology = geometry::ordered_for_deltas(topology, streams, find_stretches(topology, ids));
+
+  std::vector<Accessor> accessors;
+  accessors.reserve(primitive.attributes.size() + 1);
+  for (const auto& [name, accessor] : primitive.attributes) accessors.push_back(gathered(document.accessors[accessor], topology.vertices));
+  accessors.push_back(gltf::index_accessor(topology.indices, topology.vertices.size()));
+  return accessors;
+}
+
+}  // namespace
+
+void tighten(gltf::Document& document, const Ids& meshes) {
+  std::vector<Primitive*> primitives;
+  for (const Id mesh : meshes) {
+    for (Primitive& primitive : document.meshes[mesh].primitives) {
+      if (primitive.mode == Mode::triangles && gltf::alpha_mode_of(document.material_body(primitive.material)) != gltf::AlphaMode::blend)
+        primitives.push_back(&primitive);
+    }
+  }
+  // The batches of one shape share their vertices, and each has an accessor of its own over the same indices.
+  const std::vector<Ids> alike = group_by(all_ids(primitives.size()), [&](Id i) {
+    Hash key = reinterpret_cast<uintptr_t>(document.stream(primitives[i]->indices).data);
+    for (const auto& [name, accessor] : primitives[i]->attributes) key = hash_of(key, name, accessor);
+    return key;
+  });
+  std::vector<std::vector<Accessor>> results(alike.size());
+  parallel_for(alike.size(), 1, [&](size_t i) { results[i] = tightened(document, *primitives[alike[i].front()]); });
+  for (size_t i = 0; i < alike.size(); ++i) {
+    gltf::Attributes attributes = primitives[alike[i].front()]->attributes;
+    for (size_t k = 0; k < attributes.size(); ++k) attributes[k].accessor = append(document.accessors, std::move(results[i][k]));
+    for (const Id user : alike[i]) {
+      primitives[user]->attributes = attributes;
+      primitives[user]->indices = append(document.accessors, results[i].back());
+    }
+  }
+}
+
+}  // namespace muster::optimizer

@@ -9,3 +9,9 @@ target_compile_definitions(muster-tests PRIVATE MUSTER_SOURCE_DIR="${PROJECT_SOU
 # Test bodies run once, and optimizing them takes longer than it saves.
 target_compile_options(muster-tests PRIVATE -O0)
 gtest_discover_tests(muster-tests DISCOVERY_MODE PRE_TEST)
+
+# Each finding of the fuzzer is a test that calls its target.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(muster_fuzz STATIC ${fuzz_sources})
+target_link_libraries(muster_fuzz PRIVATE muster_audit muster_bake)
+target_link_libraries(muster-tests PRIVATE muster_fuzz)

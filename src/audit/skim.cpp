@@ -18,6 +18,11 @@ using simdjson::dom::element;
 constexpr size_t kFirstRead = 4096;
 constexpr size_t kGlbJsonStart = 20;
 
+struct MeshCost {
+  uint64_t draws = 0;
+  uint64_t triangles = 0;
+};
+
 /// Reused from file to file.
 struct Scratch {
   simdjson::dom::parser parser;
@@ -25,6 +30,8 @@ struct Scratch {
   std::vector<element> nodes;
   std::vector<element> meshes;
   std::vector<element> accessors;
+  size_t materials = 0;
+  std::vector<std::optional<MeshCost>> mesh_costs;
   std::vector<std::pair<uint64_t, uint64_t>> drawn;
   std::vector<size_t> pending;
 };
@@ -73,37 +80,49 @@ void count_material(element material, FileAudit& audit) {
   ++audit.materials;
 }
 
+uint64_t count_of(Element accessor, const Scratch& scratch) {
+  const element found = scratch.accessors[checked_index(accessor, scratch.accessors.size(), "accessors")];
+  return static_cast<uint64_t>(std::clamp(number(found["count"], 0), 0.0, 1e10));
+}
+
+MeshCost count_mesh(element mesh, Scratch& scratch) {
+  MeshCost cost;
+  for_each(mesh["primitives"], [&](element primitive) {
+    const auto mode = static_cast<Mode>(std::clamp(number(primitive["mode"], 4), 0.0, 6.0));
+    const Element corners =
+        primitive["indices"].is_number() ? primitive["indices"] : primitive["attributes"]["POSITION"];
+    const uint64_t count =
+        corners.error() == simdjson::SUCCESS && mode >= Mode::triangles ? count_of(corners, scratch) : 0;
+    ++cost.draws;
+    cost.triangles += mode == Mode::triangles ? count / 3 : count - std::min<uint64_t>(count, 2);
+    const Element material = primitive["material"];
+    scratch.drawn.emplace_back(material.is_number() ? checked_index(material, scratch.materials, "materials") + 1 : 0,
+                               mode >= Mode::triangles ? 3
+                               : mode == Mode::points  ? 1
+                                                       : 2);
+  });
+  return cost;
+}
+
 void count_node(element node, Scratch& scratch, FileAudit& audit) {
   if (node["mesh"].error() != simdjson::SUCCESS || node["mesh"].is_null()) return;
-  const auto count_of = [&](Element accessor) {
-    const element found = scratch.accessors[checked_index(accessor, scratch.accessors.size(), "accessors")];
-    return static_cast<uint64_t>(std::clamp(number(found["count"], 0), 0.0, 1e10));
-  };
   uint64_t copies = 1;
   simdjson::dom::object instanced;
   if (node["extensions"]["EXT_mesh_gpu_instancing"]["attributes"].get(instanced) == simdjson::SUCCESS &&
       instanced.size() > 0) {
-    copies = count_of(instanced.begin().value());
+    copies = count_of(instanced.begin().value(), scratch);
   }
-  for_each(scratch.meshes[checked_index(node["mesh"], scratch.meshes.size(), "meshes")]["primitives"],
-           [&](element primitive) {
-             const auto mode = static_cast<Mode>(std::clamp(number(primitive["mode"], 4), 0.0, 6.0));
-             const Element corners =
-                 primitive["indices"].is_number() ? primitive["indices"] : primitive["attributes"]["POSITION"];
-             const uint64_t count =
-                 corners.error() == simdjson::SUCCESS && mode >= Mode::triangles ? count_of(corners) : 0;
-             ++audit.draws;
-             audit.triangles += copies * (mode == Mode::triangles ? count / 3 : count - std::min<uint64_t>(count, 2));
-             scratch.drawn.emplace_back(std::clamp(number(primitive["material"], -1) + 1, 0.0, 1e10),
-                                        mode >= Mode::triangles ? 3
-                                        : mode == Mode::points  ? 1
-                                                                : 2);
-           });
+  const size_t mesh = checked_index(node["mesh"], scratch.meshes.size(), "meshes");
+  std::optional<MeshCost>& cost = scratch.mesh_costs[mesh];
+  if (!cost) cost = count_mesh(scratch.meshes[mesh], scratch);
+  audit.draws += cost->draws;
+  audit.triangles += copies * cost->triangles;
 }
 
 void count_draws(element root, Scratch& scratch, FileAudit& audit) {
   scratch.drawn.clear();
   scratch.pending.clear();
+  scratch.mesh_costs.assign(scratch.meshes.size(), std::nullopt);
   const auto push = [&](element node) {
     scratch.pending.push_back(checked_index(element(node), scratch.nodes.size(), "nodes"));
   };
@@ -113,10 +132,10 @@ void count_draws(element root, Scratch& scratch, FileAudit& audit) {
   }
   for_each(scene["nodes"], push);
   for (size_t visited = 0; !scratch.pending.empty(); ++visited) {
-    if (visited == scratch.nodes.size()) fail("the nodes do not form a tree");
     const size_t index = scratch.pending.back();
     scratch.pending.pop_back();
     within("nodes", index, [&] {
+      if (visited == scratch.nodes.size()) fail("the nodes form a cycle, or one has two parents");
       count_node(scratch.nodes[index], scratch, audit);
       for_each(scratch.nodes[index]["children"], push);
     });
@@ -137,7 +156,11 @@ bool skim_json(std::string_view json, bool is_padded, Scratch& scratch, FileAudi
     items->clear();
     for_each(root[key], [&](element item) { items->push_back(item); });
   }
-  for_each(root["materials"], [&](element material) { count_material(material, audit); });
+  scratch.materials = 0;
+  for_each(root["materials"], [&](element material) {
+    count_material(material, audit);
+    ++scratch.materials;
+  });
   for_each(root["extensionsUsed"], [&](element name) {
     if (std::ranges::count(audit.extensions, string(element(name))) == 0)
       audit.extensions.emplace_back(string(element(name)));
@@ -165,16 +188,23 @@ bool skim_glb(Scratch& scratch, FileAudit& audit) {
   return skim_json(as_text(std::span(bytes).subspan(kGlbJsonStart, end - kGlbJsonStart)), true, scratch, audit);
 }
 
+Scratch& thread_scratch() {
+  thread_local Scratch scratch;
+  return scratch;
+}
+
 }  // namespace
 
 void skim_file(FileAudit& audit) {
-  thread_local Scratch scratch;
   audit.texture_bytes = 0;
-  if (skim_glb(scratch, audit)) return;
-  const tiles::Tile tile = tiles::open_tile(read_file(audit.file));
+  if (!skim_glb(thread_scratch(), audit)) skim_bytes(read_file(audit.file), audit);
+}
+
+void skim_bytes(const Bytes& file, FileAudit& audit) {
+  const tiles::Tile tile = tiles::open_tile(file);
   tiles::for_each_leaf(tile, [&](const tiles::Tile& leaf) {
     if (leaf.container != tiles::Container::bare && !tiles::why_untouchable(leaf).empty()) return;
-    if (skim_json(gltf::open_container(leaf.model).json, false, scratch, audit)) return;
+    if (skim_json(gltf::open_container(leaf.model).json, false, thread_scratch(), audit)) return;
     gltf::read_json(leaf.model);  // it says what is wrong, and where
     fail("the JSON is not valid");
   });

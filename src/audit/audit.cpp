@@ -88,11 +88,14 @@ void read_files(const std::vector<Path>& paths, const AuditOptions& options, Aud
   const auto read_one = [&](size_t i) {
     FileAudit& file = audit.files[i];
     try {
-      census::skim_file(file);
-      if (options.deep) census::audit_deeply(file, roots[inputs[i].root], inputs[i].is_tile);
-    } catch (Error& error) {
+      in_file(file.file, [&] {
+        census::skim_file(file);
+        if (options.deep) census::audit_deeply(file, roots[inputs[i].root], inputs[i].is_tile);
+      });
+    } catch (const Error& error) {
+      file.file.clear();
       const std::scoped_lock lock(mutex);
-      audit.unreadable.push_back(error.in_file(std::exchange(file.file, {})));
+      audit.unreadable.push_back(error);
     }
   };
   if (options.deep) {

@@ -245,7 +245,7 @@ Character Baker::take() && {
 }
 
 void Baker::write(const Path& output) {
-  if (extension_of(output) != ".glb" && extension_of(output) != ".gltf")
+  if (!is_model_extension(extension_of(output)))
     throw Error("the output must end in .glb or .gltf").in_file(output.string());
   refuse_overwriting(output, state_->file);
   const Character& baked = character();

@@ -1,8 +1,10 @@
 #include "bake/format.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
+#include "gltf/allowance.hpp"
 #include "gltf/compact.hpp"
 
 namespace muster::baking {
@@ -79,9 +81,10 @@ Json describe(const Character& character) {
 }
 
 std::vector<crowd::Point> read_frames(const Document& document, const gltf::Primitive& primitive, std::string_view name,
-                                      size_t frames) {
+                                      size_t frames, gltf::Allowance& allowance) {
   const Stream base = document.stream(primitive, name);
   const size_t vertices = base ? document.stream(primitive, "POSITION").count : 0;
+  allowance.spend(frames * vertices * sizeof(crowd::Point));
   std::vector<crowd::Point> values(frames * vertices);
   for (size_t frame = 0; frame < frames; ++frame) {
     const Stream offsets =
@@ -93,9 +96,10 @@ std::vector<crowd::Point> read_frames(const Document& document, const gltf::Prim
   return values;
 }
 
-void read_level(const Document& document, size_t level, Character& character) {
+void read_level(const Document& document, size_t level, gltf::Allowance& allowance, Character& character) {
   const Id root = level < document.scenes.size() ? document.scenes[level]["nodes"].at(0).id() : kNone;
-  if (root == kNone || (level > 0 && document.nodes[root].children.size() != character.parts.size()))
+  if (root == kNone || document.nodes[root].children.empty() ||
+      (level > 0 && document.nodes[root].children.size() != character.parts.size()))
     fail("level {} has no scene of its parts", level);
   const Ids& nodes = document.nodes[root].children;
   character.parts.resize(nodes.size());
@@ -111,10 +115,14 @@ void read_level(const Document& document, size_t level, Character& character) {
       fail("meshes[{}] does not have the character's frames and vertices", mesh);
     }
     if (level == 0) {
-      part = {vertices, mesh, read_frames(document, primitive, "POSITION", character.frames),
-              read_frames(document, primitive, "NORMAL", character.frames)};
+      part = {vertices, mesh, read_frames(document, primitive, "POSITION", character.frames, allowance),
+              read_frames(document, primitive, "NORMAL", character.frames, allowance)};
+      const auto is_finite = [](const crowd::Point& point) { return std::isfinite(point.x + point.y + point.z); };
+      if (!std::ranges::all_of(part.positions, is_finite))
+        fail("meshes[{}] has a vertex that is NaN or infinite", mesh);
     }
     const Stream indices = document.stream(primitive.indices);
+    allowance.spend(indices.count * sizeof(Id));
     Ids& list = part.indices.emplace_back(indices.count);
     for (size_t k = 0; k < list.size(); ++k) list[k] = indices.index(k);
   }
@@ -172,12 +180,13 @@ std::optional<Character> read_character(const Document& document) {
       if (added.frames == 0 || uint64_t{added.first_frame} + added.frames > character.frames)
         fail("a clip is outside the frames");
     }
-    for (const Json& level : json["levels"].items()) {
-      read_level(document, character.levels.size(), character);
+    const Json::Array& levels = json["levels"].items();
+    if (levels.empty() || levels.size() > crowd::kLevels) fail("expected 1 to {} levels", crowd::kLevels);
+    gltf::Allowance allowance(document.source_bytes);  // parts and frames may all name one accessor
+    for (const Json& level : levels) {
+      read_level(document, character.levels.size(), allowance, character);
       character.levels.push_back({level["triangles"].id(0), static_cast<float>(level["error"].number())});
     }
-    if (character.levels.empty() || character.levels.size() > crowd::kLevels)
-      fail("expected 1 to {} levels", crowd::kLevels);
     return character;
   });
 }

@@ -3,6 +3,7 @@
 #include <fmt/base.h>
 
 #include <cstddef>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -45,7 +46,7 @@ decltype(auto) within(std::string_view key, size_t index, const Body& body) {
   }
 }
 
-/// Runs `body`; an Error from it names `file`.
+/// Runs `body`; an Error from it names `file`, and so does a lack of memory.
 template <class Body>
 decltype(auto) in_file(std::string_view file, const Body& body) {
   try {
@@ -53,6 +54,8 @@ decltype(auto) in_file(std::string_view file, const Body& body) {
   } catch (Error& error) {
     error.in_file(file);
     throw;
+  } catch (const std::bad_alloc&) {
+    throw Error("out of memory", "split the model, or lower --threads").in_file(file);
   }
 }
 

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cctype>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 
@@ -41,14 +42,47 @@ class Descriptor {
   int number_;
 };
 
+std::atomic<int> writers = 0;
+std::atomic<int> pending_signal = 0;
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void die_unless_writing(int signal) {
+  pending_signal = signal;
+  if (writers == 0) die_of(signal);
+}
+
+/// Puts off a signal until the last writer has cleaned up.
+struct Writer {
+  Writer() { ++writers; }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() {
+    if (--writers == 0 && pending_signal != 0) die_of(pending_signal);
+  }
+};
+
+bool write_piece(ByteSpan piece, std::FILE* stream) {
+  constexpr size_t kBytesBetweenLooks = size_t{16} << 20;
+  for (size_t at = 0; at < piece.size() && pending_signal == 0; at += kBytesBetweenLooks) {
+    const size_t size = std::min(kBytesBetweenLooks, piece.size() - at);
+    if (std::fwrite(&piece[at], 1, size, stream) != size) return false;
+  }
+  return true;
+}
+
 void write_pieces(const OutputFile& file, const Path& aside) {
+  if (pending_signal != 0) fail_on(file.path, "write", EINTR);
   std::FILE* stream = std::fopen(aside.c_str(), "wb");
   if (stream == nullptr) fail_on(file.path, "write");
-  const bool written = std::ranges::all_of(file.pieces, [&](const Bytes& piece) {
-    return piece.empty() || std::fwrite(piece.data(), 1, piece.size(), stream) == piece.size();
-  });
+  const bool written =
+      std::ranges::all_of(file.pieces, [&](const Bytes& piece) { return write_piece(piece.span(), stream); });
   const int code = errno;
   if (std::fclose(stream) != 0 || !written) fail_on(file.path, "write", written ? errno : code);
+  if (pending_signal != 0) fail_on(file.path, "write", EINTR);
 }
 
 }  // namespace
@@ -84,6 +118,7 @@ Bytes OutputFile::joined() const {
 
 void write_files(const std::vector<OutputFile>& files, const Path& aside_folder) {
   static std::atomic<size_t> written = 0;
+  const Writer writer;
   std::vector<Path> asides;
   std::error_code code;
   try {
@@ -100,6 +135,13 @@ void write_files(const std::vector<OutputFile>& files, const Path& aside_folder)
   } catch (...) {
     for (const Path& aside : asides) std::filesystem::remove(aside, code);
     throw;
+  }
+}
+
+void guard_writes_against_signals() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    if (std::signal(signal, die_unless_writing) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
 }
 

@@ -28,6 +28,10 @@ struct OutputFile {
 /// Aside is beside each file, or in `aside_folder`.
 void write_files(const std::vector<OutputFile>& files, const Path& aside_folder = {});
 
+/// For a program's `main`. A signal that ends the process first lets `write_files` finish its renames, or remove what
+/// it has written aside. A limit on file size becomes an error, like a full disk.
+void guard_writes_against_signals();
+
 /// Up to `room.size()` bytes from the start of a file.
 struct FileStart {
   size_t read;
@@ -57,6 +61,7 @@ class FolderLock {
 std::string extension_of(std::string_view path);
 inline std::string extension_of(const std::string& path) { return extension_of(std::string_view(path)); }
 inline std::string extension_of(const Path& path) { return extension_of(path.string()); }
+inline bool is_model_extension(std::string_view extension) { return extension == ".glb" || extension == ".gltf"; }
 
 bool is_same_file(const Path& a, const Path& b);
 /// Throws if `output` is the file `input`.

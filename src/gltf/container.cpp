@@ -1,5 +1,7 @@
 #include "gltf/container.hpp"
 
+#include <cctype>
+
 #include "base/error.hpp"
 #include "base/grouping.hpp"
 
@@ -25,9 +27,9 @@ std::string_view trimmed_json(std::string_view json) {
   if (first == std::string_view::npos) throw Error("the file is empty", "export or download it again");
   json = json.substr(first, json.find_last_not_of(" \t\r\n\0"sv) + 1 - first);
   if (json.starts_with('{')) return json;
-  if (json.starts_with("version https://git-lfs"))
-    throw Error("this is a Git LFS pointer, not the model", "run git lfs pull");
-  if (json.starts_with('<')) throw Error("this is an HTML or XML page, not glTF", "download the raw file");
+  refuse_failed_download(json, "this");
+  if (json.starts_with('<'))
+    throw Error("this is XML or HTML, not glTF", "download the raw file, or export the model as glTF 2.0");
   if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff"))
     throw Error("the text is UTF-16", "save it as UTF-8");
   if (json.starts_with("\x1f\x8b")) throw Error("the file is gzipped", "unpack it first");
@@ -35,6 +37,16 @@ std::string_view trimmed_json(std::string_view json) {
 }
 
 }  // namespace
+
+void refuse_failed_download(std::string_view content, std::string_view name) {
+  std::string start(content.substr(0, 64));
+  start.erase(0, start.find_first_not_of("\xef\xbb\xbf \t\r\n"));
+  for (char& c : start) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (start.starts_with("version https://git-lfs"))
+    throw Error(text("{} is a Git LFS pointer", name), "run git lfs pull");
+  if (start.starts_with("<!doctype html") || start.starts_with("<html"))
+    throw Error(text("{} is an HTML page", name), "download the raw file");
+}
 
 Container open_container(const Bytes& file) {
   Container container;

@@ -15,6 +15,9 @@ struct Container {
   Bytes binary;
 };
 
+/// Throws if the content is a Git LFS pointer or an HTML page.
+void refuse_failed_download(std::string_view content, std::string_view name);
+
 /// Says what the file is instead, if it is not glTF. The result points into `file`.
 Container open_container(const Bytes& file);
 

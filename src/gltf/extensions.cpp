@@ -125,13 +125,16 @@ void file_images_by_content(Document& document) {
   }
 }
 
-Trs instance_at(const Document& document, const Json& attributes, size_t index) {
-  const auto value = [&](std::string_view name, const vec4& absent) {
-    const Stream stream = document.stream(attributes[name].id());
-    return stream ? stream.get<4>(index) : absent;
-  };
-  const vec4 turn = value("ROTATION", {0, 0, 0, 1});
-  return {value("TRANSLATION", vec4(0)), dquat(turn.w, turn.x, turn.y, turn.z), value("SCALE", vec4(1))};
+Instances::Instances(const Document& document, const Json& attributes)
+    : count(attributes.members().empty() ? 0 : document.stream(attributes.members().front().second.id()).count),
+      translations(document.stream(attributes["TRANSLATION"].id())),
+      rotations(document.stream(attributes["ROTATION"].id())),
+      scales(document.stream(attributes["SCALE"].id())) {}
+
+Trs Instances::at(size_t index) const {
+  const vec4 turn = rotations ? rotations.get<4>(index) : vec4(0, 0, 0, 1);
+  return {translations ? translations.get<3>(index) : vec3(0), dquat(turn.w, turn.x, turn.y, turn.z),
+          scales ? scales.get<3>(index) : vec3(1)};
 }
 
 Ids images_of(const Json& texture) {

@@ -35,8 +35,17 @@ Foreign find_foreign(const Document& document);
 /// Moves each WebP into its extension, and each PNG or JPEG into its texture's own source. Converters mislabel them.
 void file_images_by_content(Document& document);
 
-/// The transform of one instance, from the attributes of an instanced node.
-Trs instance_at(const Document& document, const Json& attributes, size_t index);
+/// The transforms in the attributes of an instanced node.
+struct Instances {
+  Instances(const Document& document, const Json& attributes);
+
+  Trs at(size_t index) const;
+
+  size_t count;
+  Stream translations;
+  Stream rotations;
+  Stream scales;
+};
 
 /// Where a texture's image may be: in `source`, or in one of its extensions.
 Ids images_of(const Json& texture);

@@ -131,9 +131,7 @@ class Loader {
       const auto [file, is_new] = files_.try_emplace(path);
       if (is_new) {
         file->second = read_file(path);
-        if (as_text(file->second.span()).starts_with("version https://git-lfs")) {
-          throw Error(text("\"{}\" is a Git LFS pointer", uri.string()), "run git lfs pull");
-        }
+        refuse_failed_download(as_text(file->second.span()), text("\"{}\"", uri.string()));
         document_.source_files.push_back(path);
         document_.source_bytes += file->second.size();
       }
@@ -141,9 +139,20 @@ class Loader {
     });
   }
 
-  const Bytes& buffer(Id id) const {
+  Bytes slice_of_buffer(Id id, size_t offset, size_t length) const {
     if (id >= buffers_.size()) fail("it names no buffer that exists");
-    return buffers_[id];
+    const Json& declared = parsed_.buffers[id];
+    const size_t size = buffers_[id].size();
+    // A buffer that overstates its length does no harm until a view reaches past the end.
+    if (offset + length > size && to_size(declared["byteLength"]) > size) {
+      const std::string_view uri = declared["uri"].string();
+      const std::string name = uri.empty() || is_data_uri(uri) ? text("buffers[{}]", id) : text("\"{}\"", uri);
+      if (uri.empty() && size == 0) throw Error(name + " has no data and no URI", "export the model again");
+      throw Error(
+          text("{} is cut short: it should hold {} bytes and has {}", name, to_size(declared["byteLength"]), size),
+          "export or download it again");
+    }
+    return slice_of(buffers_[id], offset, length, "buffer");
   }
 
   const View& view(Id id) const {
@@ -153,8 +162,8 @@ class Loader {
 
   void attach_view(View& view, const ViewLocation& location, Allowance& allowance) const {
     if (const Json& packing = meshopt_extension(view.rest); packing.is_object()) {
-      const Bytes packed = slice_of(buffer(packing["buffer"].id()), to_size(packing["byteOffset"]),
-                                    to_size(packing["byteLength"]), "buffer");
+      const Bytes packed =
+          slice_of_buffer(packing["buffer"].id(), to_size(packing["byteOffset"]), to_size(packing["byteLength"]));
       decode_meshopt(packed.span(), packing, allowance, view);
       take_extension(view.rest, kMeshopt);
       take_extension(view.rest, kMeshoptKhr);
@@ -164,7 +173,7 @@ class Loader {
       if (!document_.requires_extension(name)) continue;
       throw Error(text("the data needs {}, which muster cannot decode", name), "export without it");
     }
-    view.bytes = slice_of(buffer(location.buffer), location.offset, location.length, "buffer");
+    view.bytes = slice_of_buffer(location.buffer, location.offset, location.length);
   }
 
   void attach_accessor(Accessor& accessor, const AccessorLocation& location, Allowance& allowance) const {

@@ -42,7 +42,8 @@ std::string percent_decoded(std::string_view uri) {
 bool is_data_uri(std::string_view uri) { return uri.starts_with("data:"); }
 
 bool is_remote_uri(std::string_view uri) {
-  return uri.starts_with("//") || (!is_data_uri(uri) && uri.find("://") != std::string_view::npos);
+  return uri.starts_with("//") ||
+         (!is_data_uri(uri) && !uri.starts_with("file:") && uri.find("://") != std::string_view::npos);
 }
 
 Bytes decode_data_uri(std::string_view uri) {
@@ -58,19 +59,28 @@ Bytes decode_data_uri(std::string_view uri) {
   return buffer.share().slice(0, result.count);
 }
 
+std::vector<std::string> names_in_uri(std::string_view uri) {
+  if (uri.starts_with("file:")) uri.remove_prefix(uri.starts_with("file://") ? 7 : 5);
+  std::string literal(uri);
+  std::ranges::replace(literal, '\\', '/');
+  const std::string plain = literal.substr(0, literal.find('?'));
+  std::vector<std::string> names = {percent_decoded(plain), plain, literal};
+  if (names.front().find('\0') != std::string::npos || literal.find('\0') != std::string::npos)
+    fail("the URI holds a null character");
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
 Path resolve_uri(const Location& location, std::string_view uri) {
   if (is_remote_uri(uri)) {
     throw Error(text("\"{}\" is not a local file, and muster fetches nothing", uri), "download it beside the model");
   }
   if (location.folder.empty())
     throw Error(text("\"{}\" is an external file", uri), "embed it, or give the model's folder");
-  std::string literal(uri);
-  std::ranges::replace(literal, '\\', '/');
   std::error_code code;
   const Path root = fs::canonical(location.root.empty() ? location.folder : location.root, code);
   if (code) fail("cannot use \"{}\" as the root: {}", location.root.string(), code.message());
-  // Some exporters do not encode, so a percent sign may be part of the name.
-  for (const std::string& name : {percent_decoded(literal), literal}) {
+  for (const std::string& name : names_in_uri(uri)) {
     const Path path = fs::weakly_canonical(fs::absolute(location.folder / name, code), code);
     if (code) continue;
     if (!is_inside(path, root)) {

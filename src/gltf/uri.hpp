@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file.hpp"
 
@@ -22,6 +23,9 @@ bool is_data_uri(std::string_view uri);
 bool is_remote_uri(std::string_view uri);
 
 Bytes decode_data_uri(std::string_view uri);
+
+/// The names that a local URI may stand for, likeliest first: some exporters do not encode, and some add a query.
+std::vector<std::string> names_in_uri(std::string_view uri);
 
 /// The existing file that `uri` names. Refuses one outside the root, also through a link.
 Path resolve_uri(const Location& location, std::string_view uri);

@@ -3,12 +3,27 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/grouping.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/references.hpp"
 
 namespace muster::gltf {
 namespace {
+
+// Names and visibility are inherited, so a node's cost grows with its depth.
+constexpr size_t kMostNodeDepth = 4096;
+// Nodes, primitives and instances multiply, so a small file can ask for billions.
+constexpr uint64_t kMostPlacedPrimitives = uint64_t{1} << 25;
+
+void check_depth(const Document& document, const Ids& parents) {
+  Ids level = ids_where(all_ids(parents.size()), [&](Id node) { return parents[node] == kNone; });
+  for (size_t depth = 1; !level.empty(); ++depth) {
+    if (depth > kMostNodeDepth)
+      within("nodes", level.front(), [] { fail("the nodes nest deeper than the limit of {} levels", kMostNodeDepth); });
+    for (const Id node : std::exchange(level, {})) extend(level, document.nodes[node].children);
+  }
+}
 
 void check_node_trees(const Document& document) {
   Ids parents(document.nodes.size(), kNone);
@@ -27,6 +42,7 @@ void check_node_trees(const Document& document) {
     if (node != kNone && climbed_from[node] == start)
       within("nodes", node, [] { fail("the node is its own ancestor"); });
   }
+  check_depth(document, parents);
   Ids listed_in(document.nodes.size(), kNone);
   for (Id scene = 0; scene < document.scenes.size(); ++scene) {
     within("scenes", scene, [&] {
@@ -93,13 +109,40 @@ void check_primitive(const Document& document, const Primitive& primitive) {
   });
 }
 
-void check_instances(const Document& document, const Node& node) {
+/// Returns their number.
+size_t check_instances(const Document& document, const Node& node) {
   const Json::Object& attributes = extension(node.rest, kInstancing)["attributes"].members();
   size_t count = 0;
   for (const auto& [name, accessor] : attributes) count = std::max<size_t>(count, document.stream(accessor.id()).count);
   within("extensions.EXT_mesh_gpu_instancing.attributes", [&] {
     for (const auto& [name, accessor] : attributes) check_attribute(name, document.stream(accessor.id()), count);
   });
+  return count;
+}
+
+void check_nodes(const Document& document) {
+  uint64_t placed = 0;
+  for (size_t i = 0; i < document.nodes.size(); ++i) {
+    within("nodes", i, [&] {
+      const Node& node = document.nodes[i];
+      const size_t copies = std::max<size_t>(check_instances(document, node), 1);
+      if (node.mesh != kNone) placed += copies * std::max<size_t>(document.meshes[node.mesh].primitives.size(), 1);
+      if (placed > kMostPlacedPrimitives) {
+        throw Error(
+            text("the nodes place more than the limit of {} primitives, counting each instance", kMostPlacedPrimitives),
+            "split the model");
+      }
+    });
+  }
+}
+
+bool has_finite_positions(const Document& document, const Primitive& primitive) {
+  const Stream positions = document.stream(primitive, "POSITION");
+  const Stream indices = document.stream(primitive.indices);
+  for (size_t i = 0; positions && i < (indices ? indices : positions).count; ++i) {
+    if (positions.get<3>(indices ? indices.index(i) : i) * 0.0F != vec3(0)) return false;
+  }
+  return true;
 }
 
 void check_skin(const Document& document, const Json& skin) {
@@ -150,9 +193,27 @@ void check_contents(const Document& document) {
       within("primitives", i, [&] { check_primitive(document, mesh.primitives[i]); });
     }
   });
-  check_each(Kind::node, document.nodes, [&](const Node& node) { check_instances(document, node); });
+  check_nodes(document);
   check_each(Kind::skin, document.skins, [&](const Json& skin) { check_skin(document, skin); });
   check_each(Kind::animation, document.animations, check_animation);
+}
+
+void check_positions(const Document& document) {
+  std::vector<bool> is_drawn(document.meshes.size());
+  for (const Node& node : document.nodes) {
+    if (node.mesh != kNone) is_drawn[node.mesh] = true;
+  }
+  parallel_for(is_drawn.size(), 16, [&](size_t mesh) {
+    const std::vector<Primitive>& primitives = document.meshes[mesh].primitives;
+    for (size_t i = 0; is_drawn[mesh] && i < primitives.size(); ++i) {
+      if (!has_finite_positions(document, primitives[i])) fail_on_vertex(mesh, i);
+    }
+  });
+}
+
+void fail_on_vertex(size_t mesh, size_t primitive) {
+  throw Error("a vertex is NaN or infinite", "repair the mesh and export it again")
+      .inside(text("meshes[{}].primitives[{}].attributes.POSITION", mesh, primitive));
 }
 
 }  // namespace muster::gltf

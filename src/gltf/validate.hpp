@@ -10,4 +10,10 @@ void check_references(const Document& document);
 /// Meshes, instances, skins and animations hold data of the shape and range that the rest of muster relies on.
 void check_contents(const Document& document);
 
+/// Every vertex that a node draws is finite. For callers with no survey, which finds this out as it measures.
+void check_positions(const Document& document);
+
+/// For a vertex that is not finite.
+[[noreturn]] void fail_on_vertex(size_t mesh, size_t primitive);
+
 }  // namespace muster::gltf

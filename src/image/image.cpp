@@ -52,6 +52,12 @@ Info probe(ByteSpan bytes) {
 Pixels decode(ByteSpan bytes) {
   const Info info = probe(bytes);
   if (!info.decodable) fail("the image is not a PNG, JPEG or WebP of at most 16384 x 16384 texels");
+  // Deflate shrinks at most 1032 times, and a texel takes at least a bit. JPEG does less.
+  if (info.codec != Codec::webp && info.texels() > bytes.size() * 1032 * 8) {
+    throw Error(
+        text("the image is cut short: {} bytes cannot hold {} x {} texels", bytes.size(), info.width, info.height),
+        "save the image again");
+  }
   Pixels pixels(info.width, info.height);
   switch (info.codec) {
     case Codec::png: decode_png(bytes, pixels); break;

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "optimize/object_table.hpp"
+#include "optimize/report_sum.hpp"
 
 namespace muster::optimizer {
 namespace {
-
-constexpr size_t kExamples = 3;
 
 /// What can tell two batches apart, most fundamental first. A key of 0 is the plain case.
 using Traits = std::array<std::pair<Hash, Reason>, 18>;

@@ -15,7 +15,7 @@ using optimizer::Content;
 
 void check_output_name(const Path& input, const Path& output, const Bytes& bytes) {
   const std::string extension = extension_of(output);
-  const bool is_model = extension == ".glb" || extension == ".gltf";
+  const bool is_model = is_model_extension(extension);
   if (is_model == (tiles::open_tile(bytes).container == tiles::Container::bare) || extension == extension_of(input))
     return;
   throw Error(is_model ? "a tile keeps its container" : "the output must end in .glb or .gltf",
@@ -32,8 +32,7 @@ std::vector<OutputFile> copy_named_files(const tiles::Folder& folder, const std:
     const std::string path = folder.follow(from, uri);
     if (is_same_file(folder.path() / path, to / path) || !copied.insert(path).second) continue;
     const Bytes bytes = read_file(folder.path() / path);
-    const std::string extension = extension_of(path);
-    if (extension == ".glb" || extension == ".gltf")
+    if (is_model_extension(extension_of(path)))
       extend(files, copy_named_files(folder, path, tiles::links_of(tiles::open_tile(bytes)), to, copied));
     files.push_back({to / path, {bytes}});
   }

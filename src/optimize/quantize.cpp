@@ -123,11 +123,11 @@ void choose_grid(const Document& document, const gltf::Mesh& mesh, double metres
 }
 
 void undo_grid_on_instances(Document& document, Json& attributes, const Trs& grid) {
-  const auto stream = [&](const char* name) { return document.stream(attributes[name].id()); };
-  std::vector<vec3> translations(stream(attributes.members().front().first.c_str()).count);
+  const gltf::Instances instances(document, attributes);
+  std::vector<vec3> translations(instances.count);
   std::vector<vec3> scales(translations.size());
   for (size_t i = 0; i < translations.size(); ++i) {
-    const Trs instance = gltf::instance_at(document, attributes, i);
+    const Trs instance = instances.at(i);
     translations[i] = transform_point(instance.matrix(), grid.translation);
     scales[i] = instance.scale * grid.scale;
   }

@@ -7,8 +7,6 @@
 namespace muster::optimizer {
 namespace {
 
-constexpr size_t kExamples = 3;
-
 constexpr std::array<std::pair<std::string_view, uint64_t Report::*>, 7> kTotals = {
     {{"files", &Report::files},
      {"resumed", &Report::resumed},

@@ -5,6 +5,9 @@
 
 namespace muster::optimizer {
 
+/// The objects that a reason names.
+inline constexpr size_t kExamples = 3;
+
 /// Adds `part` to `total`. The order of adding changes nothing but that of the passes.
 void add_report(Report& total, const Report& part);
 

@@ -103,9 +103,10 @@ class TreeRun {
     try {
       bytes = tree_.read(entry.path);
       failed = copy_content(bytes, output, entry.is_drawn() ? "failed" : "");
-      return entry.is_drawn()
-                 ? optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_}, output, options_, clock)
-                 : failed;
+      if (!entry.is_drawn()) return failed;
+      return in_file(input, [&] {
+        return optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_}, output, options_, clock);
+      });
     } catch (Error& error) {
       failed.report.failed_checks = dynamic_cast<CheckFailure*>(&error) != nullptr ? 1 : 0;
       failed.report.failures.push_back(error.in_file(input));

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
+#include "gltf/validate.hpp"
 
 namespace muster::scene {
 namespace {
@@ -47,8 +48,9 @@ void place_nodes(const Document& document, Survey& survey) {
 
 void add_instances(const Document& document, const Json& attributes, std::vector<dmat4>& instances) {
   if (attributes.members().empty()) return;
-  for (size_t i = 0, count = document.stream(attributes.members().front().second.id()).count; i < count; ++i) {
-    const Trs trs = gltf::instance_at(document, attributes, i);
+  const gltf::Instances stored(document, attributes);
+  for (size_t i = 0; i < stored.count; ++i) {
+    const Trs trs = stored.at(i);
     instances.push_back(trs.matrix());
     if (!std::isfinite(glm::determinant(instances.back()) + glm::length(trs.translation)))
       fail("instance {} holds NaN or infinity", i);
@@ -117,10 +119,7 @@ void measure(Geometry& geometry, const geometry::Topology& topology) {
     bounds.add(position);
     zeros += position * 0.0F;
   }
-  if (zeros != vec3(0)) {
-    throw Error("a vertex is NaN or infinite", "repair the mesh and export it again")
-        .inside(text("meshes[{}].primitives[{}].attributes.POSITION", geometry.mesh, geometry.slot));
-  }
+  if (zeros != vec3(0)) gltf::fail_on_vertex(geometry.mesh, geometry.slot);
   if (!bounds.empty()) geometry.bounds = {bounds.low, bounds.high};
 }
 

@@ -16,6 +16,8 @@ Bytes gunzip(ByteSpan bytes) {
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   const size_t stated = bytes.size() < 18 ? 0 : load<uint32_t>(&bytes[bytes.size() - 4]);
   const size_t limit = std::min(kBestRatio * bytes.size(), size_t{2} << 30);
+  if (stated > limit && stated <= kBestRatio * bytes.size())
+    fail("the gzip data is cut short, or unpacks to more than the limit of 2 GiB");
   // The stated size is wrong if the file has been padded or cut.
   for (size_t room = stated > 0 && stated <= limit ? stated : 4 * bytes.size();; room = std::min(4 * room, limit)) {
     const Buffer buffer(room);

@@ -28,16 +28,11 @@ void collect(std::string_view key, JsonValue value, int depth, Links& links) {
   }
 }
 
-std::string without_query(std::string_view uri) {
-  std::string path(uri.substr(0, uri.find('?')));
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
 std::string inside_folder(const std::string& from, const std::string& name, std::string_view uri) {
   const Path path = (Path(from).parent_path() / name).lexically_normal();
   if (path.is_absolute() || path.empty() || *path.begin() == "..") {
-    throw Error(text("\"{}\" is outside the input's folder", uri), "name a folder that holds both as the input");
+    throw Error(text("\"{}\" is outside the input's folder", uri),
+                "name a folder that holds both as the input; --root reaches only what a model embeds");
   }
   return path.generic_string();
 }
@@ -84,16 +79,17 @@ Folder::Folder(Path path, const Path& root)
     : path_(path.empty() ? "." : std::move(path)), root_(root.empty() ? path_ : root) {}
 
 std::string Folder::follow(const std::string& from, std::string_view uri) const {
-  const std::string literal = without_query(uri);
-  std::string name = inside_folder(from, gltf::percent_decoded(literal), uri);
+  const std::vector<std::string> names = gltf::names_in_uri(uri);
   std::error_code missing;
-  if (!fs::exists(path_ / name, missing)) name = inside_folder(from, literal, uri);
-  gltf::resolve_uri({path_, root_}, gltf::encode_uri(name));
-  return name;
+  const auto found = std::ranges::find_if(
+      names, [&](const std::string& name) { return fs::exists(path_ / inside_folder(from, name, uri), missing); });
+  std::string path = inside_folder(from, found == names.end() ? names.front() : *found, uri);
+  gltf::resolve_uri({path_, root_}, gltf::encode_uri(path));
+  return path;
 }
 
 std::vector<std::string> Folder::expand(const std::string& from, std::string_view uri) const {
-  const std::string pattern = inside_folder(from, gltf::percent_decoded(without_query(uri)), uri);
+  const std::string pattern = inside_folder(from, gltf::names_in_uri(uri).front(), uri);
   const size_t slash = pattern.rfind('/', pattern.find('{'));
   std::vector<std::string> files = list(slash == std::string::npos ? "" : pattern.substr(0, slash + 1));
   std::erase_if(files, [&](const std::string& file) { return !matches_template(pattern, file); });

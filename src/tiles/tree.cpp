@@ -9,7 +9,6 @@
 namespace muster::tiles {
 namespace {
 
-bool is_model(std::string_view extension) { return extension == ".glb" || extension == ".gltf"; }
 bool is_plain_tile(std::string_view extension) { return extension == ".b3dm" || extension == ".pnts"; }
 bool may_name_a_model(std::string_view extension) { return extension == ".i3dm" || extension == ".cmpt"; }
 
@@ -21,7 +20,7 @@ class Walker {
     const auto [entry, is_new] = roles_.try_emplace(path, role);
     entry->second = std::max(entry->second, role);
     const std::string extension = extension_of(path);
-    if (is_new && !is_model(extension) && !is_plain_tile(extension)) pending_.push_back(path);
+    if (is_new && !is_model_extension(extension) && !is_plain_tile(extension)) pending_.push_back(path);
   }
 
   /// Returns false, and adds nothing, if the file is not a tileset.
@@ -100,7 +99,7 @@ class Walker {
 void list_folder(Tree& tree, Walker& walker, const Path& skip) {
   for (std::string& path : tree.folder.list("", skip)) {
     const std::string extension = extension_of(path);
-    if (is_model(extension)) {
+    if (is_model_extension(extension)) {
       tree.entries.push_back({std::move(path), Role::model});
     } else if (is_plain_tile(extension) || may_name_a_model(extension)) {
       walker.add(path, Role::tile);

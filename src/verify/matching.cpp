@@ -97,7 +97,7 @@ class Matcher {
       size += glm::distance(before[i].points[0], before[i].centre()) / 16;
     for (double reach = std::clamp(0.01 * size, 1e-4 * widest, widest);; reach = std::min(8 * reach, widest)) {
       pass(before, after, reach, false);
-      if (reach == widest || before.empty() || after.empty()) break;
+      if (!(reach < widest) || before.empty() || after.empty()) break;
     }
   }
 

@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/read.hpp"
+#include "gltf/validate.hpp"
 #include "verify/compare.hpp"
 
 namespace muster::check {
@@ -21,6 +22,20 @@ std::vector<Tile> leaves_of(const File& file) {
     tiles::for_each_leaf(tile, [&](const Tile& leaf) { leaves.push_back(leaf); });
   });
   return leaves;
+}
+
+gltf::Document read_model(const File& file, const Tile& leaf) {
+  return in_file(file.name, [&] {
+    gltf::Document document = gltf::read(leaf.model, file.location);
+    gltf::check_positions(document);
+    return document;
+  });
+}
+
+/// What follows a tile's magic, version and length.
+Bytes body_of(const Tile& leaf) {
+  const size_t start = std::min<size_t>(leaf.whole.size(), 12);
+  return leaf.whole.slice(start, leaf.whole.size() - start);
 }
 
 /// Padding aside.
@@ -73,26 +88,26 @@ Verdict compare_files(const File& before, const File& after, tiles::Role role, c
       add_difference(verdict, "tile", {}, detail);
     const bool is_tile = a.container != Container::bare || role != tiles::Role::model;
     if (is_tile && !tiles::why_untouchable(a).empty()) {
-      const bool is_same =
-          a.model.empty() && a.container != Container::i3dm
-              ? same_binary(a.whole.slice(12, a.whole.size() - 12), b.whole.slice(12, b.whole.size() - 12))
-              : same_binary(a.model, b.model);
+      const bool is_same = a.model.empty() && a.container != Container::i3dm ? same_binary(body_of(a), body_of(b))
+                                                                             : same_binary(a.model, b.model);
       if (!is_same)
         add_difference(verdict, "tile", {}, "its content has changed, and is not glTF 2.0 that could be compared");
       continue;
     }
     gltf::Document first;
     gltf::Document second;
-    in_parallel([&] { first = in_file(before.name, [&] { return gltf::read(a.model, before.location); }); },
-                [&] { second = in_file(after.name, [&] { return gltf::read(b.model, after.location); }); });
+    in_parallel([&] { first = read_model(before, a); }, [&] { second = read_model(after, b); });
     // A client of 3D Tiles resolves a click by the tile's own ids if it has any, and never by its nodes.
     const Json batch_length = a.features.parse()["BATCH_LENGTH"];
     const bool has_batch_ids = batch_length.is_object() || batch_length.is_array() || batch_length.number() > 0;
     const bool by_ids = a.container == Container::i3dm || role == tiles::Role::instanced_model || has_batch_ids ||
                         (is_tile && has_feature_ids(first));
     const std::string stem = firsts.size() > 1 ? text("{}.{}", picture_stem, i) : picture_stem;
-    add_verdict(verdict, compare({first, a.batch.parse(), !by_ids}, {second, b.batch.parse(), !by_ids}, options, stem),
-                {});
+    // Images and poses are read as the two are compared.
+    in_file(before.name == after.name ? before.name : before.name + " or " + after.name, [&] {
+      add_verdict(verdict,
+                  compare({first, a.batch.parse(), !by_ids}, {second, b.batch.parse(), !by_ids}, options, stem), {});
+    });
   }
   verdict.files = 1;
   return verdict;

@@ -155,6 +155,26 @@ TEST(Tiles, NoUriReadsOrWritesOutsideTheFolders) {
   EXPECT_TRUE(files_in(folder) == before);
 }
 
+TEST(Tiles, ATilesetThatFailedToDownloadSaysSo) {
+  const Path folder = scratch();
+  save(folder / "in/a.glb", samples::town(1, kPlainTown).glb());
+  for (const auto& [content, cause] : {std::pair("", "the file is empty"),
+                                       {"version https://git-lfs.github.com/spec/v1", "this is a Git LFS pointer"},
+                                       {"<!DOCTYPE html>", "this is an HTML page"}}) {
+    save(folder / "in/tileset.json", content);
+    const std::string message = text("tileset.json: {}", cause);
+    EXPECT_CONTAINS(error_of([&] { run(folder); }), message);
+    EXPECT_CONTAINS(optimize(folder / "in", folder / "out").failures.at(0).what(), message);
+  }
+}
+
+TEST(Tiles, PointsWithNoHeaderCompareByTheirBytes) {
+  const Bytes stub = Bytes::from(std::string("pnts"));
+  const Bytes points = Bytes::from("pnts" + words({1, 32, 0, 0, 0, 0, 0}));
+  EXPECT_TRUE(compared(stub, stub).same());
+  EXPECT_FALSE(compared(points, stub).same());
+}
+
 TEST(Tiles, TheOutputCannotLandOnTheInput) {
   const Path folder = scratch();
   write_tileset(folder, 1, 1, TileKind::glb, kPlainTown);

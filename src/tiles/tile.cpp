@@ -71,7 +71,7 @@ Tile open_unzipped(const Bytes& bytes, int depth) {
     tile.container = magic == "b3dm" ? Container::b3dm : Container::i3dm;
     open_tables(tile);
   } else if (magic == "cmpt") {
-    if (depth > kMostNesting) fail("composites nest deeper than {} levels", kMostNesting);
+    if (depth >= kMostNesting) fail("composites nest deeper than {} levels", kMostNesting);
     tile.container = Container::cmpt;
     size_t at = 16;
     for (uint32_t i = 0; i < word(bytes, 3); ++i) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "gltf/container.hpp"
 #include "gltf/uri.hpp"
 
 namespace muster::tiles {
@@ -11,6 +12,12 @@ namespace {
 
 bool is_plain_tile(std::string_view extension) { return extension == ".b3dm" || extension == ".pnts"; }
 bool may_name_a_model(std::string_view extension) { return extension == ".i3dm" || extension == ".cmpt"; }
+
+[[noreturn]] void fail_not_json(const Bytes& file) {
+  if (file.empty()) throw Error("the file is empty", "export or download it again");
+  gltf::refuse_failed_download(as_text(file.span()), "this");
+  fail("this is not a JSON object");
+}
 
 class Walker {
  public:
@@ -23,10 +30,13 @@ class Walker {
     if (is_new && !is_model_extension(extension) && !is_plain_tile(extension)) pending_.push_back(path);
   }
 
-  /// Returns false, and adds nothing, if the file is not a tileset.
+  /// Returns false, and adds nothing, if the file is JSON of another kind.
   bool add_if_tileset(const std::string& path) {
     if (roles_.contains(path)) return true;
-    if (!find_links(json_in(open_tile(tree_.read(path)).model.span())).is_tileset) return false;
+    const Bytes file = open_tile(tree_.read(path)).whole;
+    const std::string_view json = json_in(file.span());
+    if (json.empty()) fail_not_json(file);
+    if (!find_links(json).is_tileset) return false;
     add(path, Role::tileset);
     return true;
   }
@@ -87,7 +97,7 @@ class Walker {
       role = Role::support;
       add_links(path, links.uris, Role::support);
     } else if (json.empty() && extension_of(path) == ".json") {
-      fail("this is not JSON");
+      fail_not_json(tile.model);
     }
   }
 

@@ -1,5 +1,10 @@
-#include <algorithm>
+#include <sys/resource.h>
 
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "edit.hpp"
 #include "gltf/container.hpp"
 #include "gltf/read.hpp"
 #include "gltf/write.hpp"
@@ -12,18 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 Builder small_town() { return samples::town(1, {.houses = 4, .facades = 2, .facade_size = 16, .trees = 3}); }
-
-/// A GLB with its JSON edited.
-Bytes edited(const Bytes& glb, const std::function<void(Json&)>& change) {
-  const gltf::Container container = gltf::open_container(glb);
-  Json root = Json::parse(container.json);
-  change(root);
-  return OutputFile{{}, gltf::make_glb(root.dump(), {container.binary})}.joined();
-}
-
-Json& item(Json& root, std::string_view collection, size_t index) {
-  return root.edit(collection).edit_items().at(index);
-}
 
 std::string refusal(const Bytes& bytes) {
   return error_of([&] { optimize(bytes.span()); });
@@ -120,6 +113,49 @@ TEST(Files, AFailureLeavesAnEarlierOutputAndNoLitter) {
   EXPECT_EQ(read_folder(folder).size(), 2);
 }
 
+/// Writes a model and its buffer over earlier ones, under a limit on the size of a file.
+[[noreturn]] void write_under_limit(const Path& folder, rlim_t bytes) {
+  guard_writes_against_signals();
+  const rlimit limit{bytes, bytes};
+  setrlimit(RLIMIT_FSIZE, &limit);
+  const Bytes piece = Buffer::zeroed(1 << 20).share();
+  const std::string error =
+      error_of([&] { write_files({{folder / "out.bin", {piece}}, {folder / "out.gltf", std::vector(4096, piece)}}); });
+  std::fputs(error.c_str(), stderr);
+  std::_Exit(2);
+}
+
+class FilesDeathTest : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    for (const char* name : {"out.bin", "out.gltf"}) save(folder / name, "earlier");
+  }
+
+  void TearDown() override {
+    EXPECT_EQ(read_folder(folder).size(), 2);
+    for (const char* name : {"out.bin", "out.gltf"}) EXPECT_TRUE(content_of(folder / name) == "earlier");
+  }
+
+  const Path folder = scratch();
+};
+
+TEST_F(FilesDeathTest, AFullDiskLeavesEarlierOutputsAndNoLitter) {
+  EXPECT_EXIT(write_under_limit(folder, 2 << 20), ::testing::ExitedWithCode(2), "out.gltf: cannot write");
+}
+
+TEST_F(FilesDeathTest, AnInterruptLeavesEarlierOutputsAndNoLitter) {
+  const auto write_until_interrupted = [&] {
+    std::signal(SIGINT, SIG_DFL);  // a shell's background job inherits it ignored
+    const std::jthread user([&] {
+      while (read_folder(folder).size() < 4) std::this_thread::yield();
+      std::raise(SIGINT);
+    });
+    write_under_limit(folder, RLIM_INFINITY);
+  };
+  EXPECT_EXIT(write_until_interrupted(), ::testing::KilledBySignal(SIGINT), "");
+}
+
 TEST(Files, TheInputIsNeverOverwritten) {
   const Path folder = scratch();
   write_files(gltf::serialize(small_town().document, folder / "town.gltf").files);
@@ -169,8 +205,10 @@ TEST(Files, UrisCannotLeaveTheModelsFolder) {
   save(folder / "secret.bin", "12345678");
   fs::create_directory(folder / "model");
   fs::create_symlink(folder / "secret.bin", folder / "model/link.bin");
-  for (const std::string& uri : {std::string("../secret.bin"), std::string("%2E%2E/secret.bin"),
-                                 (folder / "secret.bin").string(), std::string("link.bin")}) {
+  for (const std::string& uri :
+       {std::string("../secret.bin"), std::string("%2E%2E/secret.bin"), std::string("..%2fsecret.bin"),
+        std::string(R"(..\\secret.bin)"), (folder / "secret.bin").string(),
+        "file://" + (folder / "secret.bin").string(), std::string("link.bin")}) {
     save(folder / "model/a.gltf",
          text(R"({{"asset": {{"version": "2.0"}}, "buffers": [{{"byteLength": 8, "uri": "{}"}}]}})", uri));
     EXPECT_CONTAINS(error_of([&] { optimize(folder / "model/a.gltf", folder / "out.glb"); }), "--root");

@@ -103,6 +103,38 @@ std::vector<dmat4> read_instances(const Document& document, const Json& attribut
   return instances;
 }
 
+bool is_shown(const Model& model, Id node) {
+  for (; node != kNone; node = model.rig.parent(node)) {
+    if (!gltf::extension(model.document.nodes[node].rest, gltf::kVisibility)["visible"].boolean(true)) return false;
+  }
+  return true;
+}
+
+/// Adds the piece once for each instance, and each run of its source.
+void add_copies(Piece piece, const std::vector<dmat4>& instances, Model& model) {
+  const Source& source = *piece.source;
+  const dmat4& world = model.rest.worlds[piece.node];
+  piece.deforms = source.deformer.has_morphs() || source.deformer.has_skin(model.document.nodes[piece.node]);
+  piece.moves = model.rig.moves(piece.node) || piece.deforms;
+  for (size_t copy = 0; copy < std::max<size_t>(instances.size(), 1); ++copy) {
+    if (!instances.empty()) {
+      piece.instance = static_cast<Id>(copy);
+      piece.local = instances[copy];
+    }
+    piece.world = world * piece.local;
+    for (const Source::Run& run : source.runs) {
+      piece.run = &run;
+      dmat4 matrix;
+      place(piece, source.corners(run.first)[0], model.rest, matrix);
+      const double scale = largest(axis_scales(matrix));
+      piece.slack = source.step * scale;
+      piece.rounding = 0x1p-21 * (run.magnitude * scale + glm::length(dmat3(world) * dvec3(piece.local[3])));
+      model.widest_slack = std::max(model.widest_slack, piece.slack);
+      model.pieces.push_back(piece);
+    }
+  }
+}
+
 /// Gives a row of muster's object table the exact values that its typed columns could not hold.
 void restore_exact_values(Json& row) {
   const Json rest = row["muster_rest"].is_string() ? Json::parse(row["muster_rest"].string()) : Json();
@@ -169,41 +201,18 @@ Model::Model(const Subject& subject, Id scene)
     sources_[i] = read_source(document, *sources_[i].primitive, *sources_[i].shader);
     find_runs(sources_[i]);
   });
-  for (const Id node : nodes) {
-    const Id mesh = document.nodes[node].mesh;
-    for (size_t i = 0; mesh != kNone && i < document.meshes[mesh].primitives.size(); ++i)
-      add_pieces(node, sources_[first_source[mesh] + i]);
-  }
-}
-
-void Model::add_pieces(Id id, const Source& source) {
-  const gltf::Node& node = document.nodes[id];
-  const std::vector<dmat4> instances =
-      read_instances(document, gltf::extension(node.rest, gltf::kInstancing)["attributes"]);
-  Piece piece{&source, nullptr, id};
-  piece.deforms = source.deformer.has_morphs() || source.deformer.has_skin(node);
-  piece.moves = rig.moves(id) || piece.deforms;
   // Inherited visibility needs a climb, which only files with the extension pay for.
   const bool can_hide = std::ranges::count(document.root["extensionsUsed"].items(), Json(gltf::kVisibility)) > 0;
-  for (Id above = id; can_hide && above != kNone; above = rig.parent(above)) {
-    piece.is_visible =
-        piece.is_visible && gltf::extension(document.nodes[above].rest, gltf::kVisibility)["visible"].boolean(true);
-  }
-  for (size_t copy = 0; copy < std::max<size_t>(instances.size(), 1); ++copy) {
-    if (!instances.empty()) {
-      piece.instance = static_cast<Id>(copy);
-      piece.local = instances[copy];
-    }
-    piece.world = rest.worlds[id] * piece.local;
-    for (const Source::Run& run : source.runs) {
-      piece.run = &run;
-      dmat4 matrix;
-      place(piece, source.corners(run.first)[0], rest, matrix);
-      const double scale = largest(axis_scales(matrix));
-      piece.slack = source.step * scale;
-      piece.rounding = 0x1p-21 * (run.magnitude * scale + glm::length(dmat3(rest.worlds[id]) * dvec3(piece.local[3])));
-      widest_slack = std::max(widest_slack, piece.slack);
-      pieces.push_back(piece);
+  for (const Id node : nodes) {
+    const Id mesh = document.nodes[node].mesh;
+    if (mesh == kNone) continue;
+    const std::vector<dmat4> instances =
+        read_instances(document, gltf::extension(document.nodes[node].rest, gltf::kInstancing)["attributes"]);
+    Piece piece{nullptr, nullptr, node};
+    piece.is_visible = !can_hide || is_shown(*this, node);
+    for (size_t i = 0; i < document.meshes[mesh].primitives.size(); ++i) {
+      piece.source = &sources_[first_source[mesh] + i];
+      add_copies(piece, instances, *this);
     }
   }
 }

@@ -1,8 +1,12 @@
 // The fuzz targets, on inputs that once made them fail.
 
+#include <algorithm>
+#include <cmath>
+
 #include "edit.hpp"
 #include "fuzz/mutate.hpp"
 #include "fuzz/targets.hpp"
+#include "gltf/read.hpp"
 #include "samples/scenes.hpp"
 #include "support.hpp"
 
@@ -18,6 +22,30 @@ TEST(Fuzz, MutationsGetPastTheParser) {
     accepted += error_of([&] { fuzz::model(fuzz::mutate_json(glb.span(), seed).span()); }).empty() ? 1 : 0;
   EXPECT_GT(accepted, 20);
   EXPECT_LT(accepted, 180);
+}
+
+// Draco allocates a counter for every value up to the largest.
+TEST(Fuzz, DracoIsNotGivenHugeIntegers) {
+  for (const uint32_t id : {7U, 0x3fffffffU}) {
+    Builder builder;
+    const Id mesh = builder.mesh(panel(1), kNone);
+    builder.primitive(mesh).attributes.push_back({"_ID", builder.accessor(Ids{0, id, 0, id}, {Component::u32})});
+    builder.node("", mesh);
+    const Optimized result = optimize(builder.glb().span(), {.compression = Compression::draco});
+    EXPECT_EQ(gltf::read(Bytes::from(result.bytes), {}).requires_extension(gltf::kDraco), id == 7);
+  }
+}
+
+TEST(Fuzz, DracoKeepsAUvThatIsNotANumber) {
+  Builder builder;
+  Shape shape = panel(1);
+  shape.uvs[2].x = std::numeric_limits<float>::quiet_NaN();
+  builder.node("", builder.mesh(shape, kNone));
+  const Optimized result = optimize(builder.glb().span(), {.compression = Compression::draco});
+  const gltf::Document document = gltf::read(Bytes::from(result.bytes), {});
+  EXPECT_TRUE(document.requires_extension(gltf::kDraco));
+  const Stream uvs = document.stream(document.meshes.at(0).primitives.at(0), "TEXCOORD_0");
+  EXPECT_EQ(std::ranges::count_if(all_ids(uvs.count), [&](Id i) { return std::isnan(uvs.get<2>(i).x); }), 1);
 }
 
 TEST(Fuzz, ACharacterNeedsPartsOfABoundedSize) {

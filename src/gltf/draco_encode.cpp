@@ -48,7 +48,11 @@ int quantization_bits(std::string_view name, const Accessor& accessor) {
   const Stream& stream = accessor.stream;
   if (stream.format.component != Component::f32 || name.starts_with('_') || name.starts_with("WEIGHTS_")) return 0;
   Bounds<vec4> bounds;
-  for (size_t i = 0; i < stream.count; ++i) bounds.add(stream.get<4>(i));
+  for (size_t i = 0; i < stream.count; ++i) {
+    const vec4 value = stream.get<4>(i);
+    if (value * 0.0F != vec4(0)) return 0;  // NaN has no place on a grid
+    bounds.add(value);
+  }
   const double range = name == "NORMAL" ? 2.0 : largest(bounds.size());
   if (!std::isfinite(range)) return 0;
   double step = accessor.step;
@@ -60,10 +64,19 @@ int quantization_bits(std::string_view name, const Accessor& accessor) {
   return bits > kMostBits ? 0 : std::max(static_cast<int>(bits), 8);
 }
 
+bool fits_draco(const Stream& stream) {
+  for (size_t i = 0; stream.format.component == Component::u32 && i < stream.count; ++i) {
+    for (size_t k = 0; k < stream.format.width; ++k) {
+      if (load<uint32_t>(stream.at(i) + 4 * k) >> kMostBits != 0) return false;
+    }
+  }
+  return stream.format.columns == 1;
+}
+
 bool can_pack(const Document& document, const Primitive& primitive) {
   const Stream positions = document.stream(primitive, "POSITION");
-  const bool has_matrix = std::ranges::any_of(primitive.attributes, [&](const Attribute& attribute) {
-    return document.stream(attribute.accessor).format.columns > 1;
+  const bool fits = std::ranges::all_of(primitive.attributes, [&](const Attribute& attribute) {
+    return fits_draco(document.stream(attribute.accessor));
   });
   const bool counts_vertices =
       std::ranges::any_of(extension(primitive.rest, kMeshFeatures)["featureIds"].items(),
@@ -71,7 +84,7 @@ bool can_pack(const Document& document, const Primitive& primitive) {
   const bool is_foreign = std::ranges::any_of(primitive.rest["extensions"].members(), [](const Json::Member& member) {
     return member.first == kDraco || !is_known_extension(member.first);
   });
-  return primitive.mode == Mode::triangles && positions.count > 0 && primitive.targets.empty() && !has_matrix &&
+  return primitive.mode == Mode::triangles && positions.count > 0 && primitive.targets.empty() && fits &&
          !counts_vertices && !is_foreign;
 }
 

@@ -103,7 +103,14 @@ TEST(Table, OwnIdsKeepResolvingAndComeFirst) {
   gltf::edit_extension(builder.document.root, gltf::kMetadata) = json(R"({
     "schema": {"id": "s", "classes": {"lot": {"properties": {"name": {"type": "SCALAR", "componentType": "UINT32"}}}}},
     "propertyTables": [{"class": "lot", "count": 4, "properties": {"name": {"values": 0}}}]})");
+  builder.document.nodes[1].rest.edit("extras") = json(R"({"muster_has_roof": false, "lit": true})");
+  Builder clashing = builder;
+  clashing.document.nodes[2].rest.edit("extras") = json(R"({"node_name": "its own"})");
+  const Json row = gltf::read_row(optimized(clashing).document, 1, 2);
+  EXPECT_EQ(row["node_name"], Json("its own"));
+  EXPECT_EQ(row["node_node_name"], Json("part_2"));
   const Result result = optimized(builder);
+  EXPECT_EQ(gltf::read_row(result.document, 1, 1)["muster_has_roof"], Json(false));
   EXPECT_EQ(result.draws(), 1);
   EXPECT_EQ(gltf::extension(result.primitive().rest, gltf::kMeshFeatures)["featureIds"].at(0),
             json(R"({"featureCount": 4, "attribute": 0, "propertyTable": 0})"));

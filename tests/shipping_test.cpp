@@ -82,6 +82,44 @@ TEST(Quantize, NoVertexMovesPastTheBound) {
   EXPECT_GT(farthest, 0.005);
 }
 
+TEST(Quantize, ATinyModelKeepsItsShape) {
+  Builder builder;
+  builder.node("screw", builder.mesh(column(40, 0.002F, 0.004F), kNone));
+  const Result result = optimized(builder, {.quantize = 0.001});
+  EXPECT_LT(largest(axis_scales(result.document.nodes[0].matrix())), 0.004 / 1000);
+}
+
+TEST(Quantize, TheGridOfInstancesIsOnTheirNode) {
+  Builder builder;
+  const Id mesh = builder.mesh(lopsided(200), builder.material(vec4(1)));
+  add_parts(builder, 50, [&](int) { return mesh; });
+  const Result result = optimized(builder, {.quantize = 0.001});
+  ASSERT_GT(result.report.instanced, 0);
+  for (const gltf::Node& node : result.document.nodes) {
+    EXPECT_LT(largest(axis_scales(node.matrix())), 0.002);
+    EXPECT_FALSE(gltf::extension(node.rest, gltf::kInstancing)["attributes"].has("SCALE"));
+  }
+}
+
+TEST(Quantize, MeshoptGetsJoinedVerticesInAnOrderOfSmallDeltas) {
+  const auto packed = [](const Bytes& model, bool ids, bool reorder) {
+    Options options{
+        .ids = ids, .instance = false, .reorder = reorder, .compression = Compression::meshopt, .quantize = 0.005};
+    const std::vector<uint8_t> bytes = optimize(model.span(), options).bytes;
+    EXPECT_EQ(describe(compared(model, Bytes::from(bytes), {.picking = ids})), "");
+    return static_cast<double>(bytes.size());
+  };
+  const Bytes houses = samples::town(1, {.houses = 400, .facades = 0, .trees = 0, .glass = false}).glb();
+  for (const bool ids : {false, true}) EXPECT_LT(packed(houses, ids, true), 0.98 * packed(houses, ids, false));
+
+  Builder twice;
+  Random random(1);
+  Shape cloud;
+  for (int i = 0; i < 3000; ++i) cloud.positions.emplace_back(random.point(dvec3(100)));
+  for (const char* name : {"first", "second"}) twice.node(name, twice.mesh(cloud, kNone));
+  EXPECT_LT(packed(twice.glb(), false, true), 0.8 * packed(twice.glb(), false, false));
+}
+
 TEST(TextureFormats, ApplyToAtlasesAndKeptImagesButPalettesStayLossless) {
   Builder builder = samples::town(1, {.houses = 9, .facades = 4, .facade_size = 64, .trees = 0});
   Random random(1);

@@ -47,8 +47,13 @@ function roleOf(column) {
  * @returns {SceneObject[]} By row.
  */
 export function objectsOfTable({ count, columns }, reserved) {
+  const names = new Set(columns.map((column) => column.definition.name ?? column.id));
   /** @type {(key: string) => string} */
-  const unprefixed = (key) => (key.startsWith('node_') && reserved.has(key.slice(5)) ? unprefixed(key.slice(5)) : key);
+  const unprefixed = (key) => {
+    // Where a node has `node_year` too, its `year` is in the column with the most prefixes.
+    const bare = key.replace(/^(node_)+/, '');
+    return reserved.has(bare) && !names.has(`node_${key}`) ? bare : key;
+  };
   const [parents, meshes, rests] = ['parent', 'mesh', 'rest']
     .map((role) => columns.findLast((column) => roleOf(column) === role));
   const extras = columns.flatMap((column, i) => (roleOf(column) ? [] : {

@@ -32,13 +32,6 @@ void add_frames(Document& document, gltf::Primitive& primitive, const char* name
   }
 }
 
-Id add_indices(Document& document, const Ids& indices, size_t vertices) {
-  if (vertices > UINT16_MAX)
-    return append(document.accessors, Accessor::over(Bytes::from(indices), {Component::u32}, indices.size()));
-  return append(document.accessors, Accessor::over(Bytes::from(std::vector<uint16_t>(indices.begin(), indices.end())),
-                                                   {Component::u16}, indices.size()));
-}
-
 /// Each key gives one frame all the weight, so that a viewer blends from frame to frame.
 Json make_clip(Document& document, const BakedClip& clip, uint32_t frames, const Ids& nodes) {
   std::vector<float> times(clip.frames);
@@ -148,7 +141,8 @@ void write_character(Document& document, const Character& character, const std::
       levels[level].push_back(level == 0 ? node : append(document.nodes, gltf::Node(document.nodes[node])));
       Id& mesh = document.nodes[levels[level].back()].mesh;
       if (level > 0) mesh = append(document.meshes, gltf::Mesh(document.meshes[part.mesh]));
-      document.meshes[mesh].primitives.front().indices = add_indices(document, part.indices[level], part.vertices);
+      document.meshes[mesh].primitives.front().indices =
+          append(document.accessors, gltf::index_accessor(part.indices[level], part.vertices));
     }
   }
   document.scenes.clear();

@@ -57,6 +57,12 @@ inline Ids all_ids(size_t count) {
   return ids;
 }
 
+/// The item that stands for a set, where each item names another of its set, or else itself.
+inline Id find_root(Ids& parents, Id item) {
+  while (parents[item] != item) item = parents[item] = parents[parents[item]];
+  return item;
+}
+
 /// Splits `items` by `key_of(item)`. Groups and their members keep the order of `items`.
 template <class KeyOf>
 std::vector<Ids> group_by(const Ids& items, const KeyOf& key_of) {

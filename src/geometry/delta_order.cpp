@@ -11,7 +11,7 @@ namespace {
 
 // The triangles that may go next. Four times as many save another 2%, in four times the time.
 constexpr size_t kChoices = 32;
-constexpr size_t kIndicesInATask = 3 * 8192;
+constexpr size_t kIndicesInATask = size_t{3} * 8192;
 
 using Key = std::array<int8_t, 16>;
 
@@ -35,7 +35,8 @@ class Walk {
       size_t filled = 0;
       for (const Stream& stream : streams) {
         const size_t size = std::min(stream.format.size(), sizeof(Key) - filled);
-        std::memcpy(keys_[i].data() + std::exchange(filled, filled + size), stream.at(whole.vertices[stretch.vertices[i]]), size);
+        std::memcpy(keys_[i].data() + std::exchange(filled, filled + size),
+                    stream.at(whole.vertices[stretch.vertices[i]]), size);
       }
     }
   }
@@ -44,7 +45,8 @@ class Walk {
     Ids order;
     order.reserve(indices_.size());
     for (size_t next = 0; order.size() < indices_.size();) {
-      for (; waiting_.size() < kChoices && next < indices_.size(); next += 3) waiting_.push_back(describe(&indices_[next]));
+      for (; waiting_.size() < kChoices && next < indices_.size(); next += 3)
+        waiting_.push_back(describe(&indices_[next]));
       const auto [chosen, turn] = choose();
       for (size_t k = 0; k < 3; ++k) {
         const Id vertex = order.emplace_back(waiting_[chosen].corners[(k + turn) % 3]);
@@ -105,9 +107,13 @@ Topology ordered_for_deltas(const Topology& topology, std::span<const Stream> st
   }
   Topology result = topology;
   parallel_for(tasks.size(), 1, [&](size_t i) {
-    const Stream indices{reinterpret_cast<const uint8_t*>(tasks[i].data()), static_cast<uint32_t>(tasks[i].size()), sizeof(Id), {Component::u32}};
+    const Stream indices{reinterpret_cast<const uint8_t*>(tasks[i].data()),
+                         static_cast<uint32_t>(tasks[i].size()),
+                         sizeof(Id),
+                         {Component::u32}};
     const Topology stretch = make_topology(indices, 0, Mode::triangles);
-    std::ranges::transform(Walk(stretch, topology, streams).run(), result.indices.begin() + (tasks[i].data() - topology.indices.data()),
+    std::ranges::transform(Walk(stretch, topology, streams).run(),
+                           result.indices.begin() + (tasks[i].data() - topology.indices.data()),
                            [&](Id vertex) { return stretch.vertices[vertex]; });
   });
   meshopt_optimizeVertexFetch(result.vertices.data(), result.indices.data(), result.indices.size(),

@@ -42,11 +42,6 @@ Welded weld(std::span<const Patch> patches) {
   return welded;
 }
 
-Id find_root(Ids& parents, Id item) {
-  while (parents[item] != item) item = parents[item] = parents[parents[item]];
-  return item;
-}
-
 struct Edge {
   Id triangle;  ///< the first that uses it
   int uses = 0;

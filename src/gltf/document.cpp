@@ -25,6 +25,13 @@ std::string_view type_of(Format format) {
   return (format.columns == 1 ? kVectors : kMatrices)[format.width - 1];
 }
 
+Accessor index_accessor(const Ids& indices, size_t vertices) {
+  const Format format = index_format(vertices);
+  Bytes bytes = format.component == Component::u32 ? Bytes::from(indices)
+                                                   : Bytes::from(std::vector<uint16_t>(indices.begin(), indices.end()));
+  return Accessor::over(std::move(bytes), format, indices.size());
+}
+
 Id find_attribute(const Attributes& attributes, std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &Attribute::name);
   return found == attributes.end() ? kNone : found->accessor;

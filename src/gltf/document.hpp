@@ -73,6 +73,10 @@ struct Accessor {
   double precision() const { return step > 0 ? step : stream.format.step(); }
 };
 
+/// In 16 bits where they fit; an index never holds its type's largest value.
+inline Format index_format(size_t vertices) { return {vertices <= UINT16_MAX ? Component::u16 : Component::u32}; }
+Accessor index_accessor(const Ids& indices, size_t vertices);
+
 /// The "type" of an accessor with this format.
 std::string_view type_of(Format format);
 

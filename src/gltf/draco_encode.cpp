@@ -174,8 +174,7 @@ void encode_draco(Document& document) {
       for (Attribute& attribute : primitive.attributes)
         attribute.accessor = describe(document, attribute.accessor, packed.vertices);
       primitive.indices = describe(document, kNone, packed.indices);
-      document.accessors[primitive.indices].stream.format = {packed.vertices <= UINT16_MAX ? Component::u16
-                                                                                           : Component::u32};
+      document.accessors[primitive.indices].stream.format = index_format(packed.vertices);
       edit_extension(primitive.rest, kDraco) = Json::object({{"bufferView", view}, {"attributes", packed.attributes}});
     }
     document.require_extension(kDraco);

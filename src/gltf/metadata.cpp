@@ -92,7 +92,7 @@ void for_each_column(const Document& document, Id table_id, size_t row, const Vi
       const Json& definition = in_order ? definitions.members()[position].second : definitions[id];
       ++position;
       if (!definition.is_object()) continue;
-      visit(id, definition["name"].string(id), [&] {
+      visit(definition["name"].string(id), definition, [&] {
         const Json value = within(id, [&] { return Column(document, definition, column).read(row); });
         return value.hash() == definition["noData"].hash() ? Json() : value;
       });
@@ -104,24 +104,22 @@ void for_each_column(const Document& document, Id table_id, size_t row, const Vi
 
 Json read_row(const Document& document, Id table, size_t row) {
   Json::Object values;
-  std::string_view last_id;
-  for_each_column(document, table, row, [&](std::string_view id, std::string_view name, const auto& read) {
+  bool has_last = false;
+  for_each_column(document, table, row, [&](std::string_view name, const Json& definition, const auto& read) {
     Json value = read();
     // The object table marks a boolean as absent in the column after it.
-    if (id.starts_with("muster_has_") && id.substr(11).starts_with(last_id) && value == Json(false) &&
-        !values.empty()) {
-      values.pop_back();
-    } else if (!value.is_null() && !id.starts_with("muster_has_")) {
+    if (definition["description"].is_string() && definition["description"].string().starts_with(kPresenceColumn)) {
+      if (std::exchange(has_last, false) && value == Json(false)) values.pop_back();
+    } else if (has_last = !value.is_null(); has_last) {
       values.emplace_back(name, std::move(value));
     }
-    last_id = id;
   });
   return values;
 }
 
 Json read_cell(const Document& document, Id table, size_t row, std::string_view property) {
   Json value;
-  for_each_column(document, table, row, [&](std::string_view, std::string_view name, const auto& read) {
+  for_each_column(document, table, row, [&](std::string_view name, const Json&, const auto& read) {
     if (name == property) value = read();
   });
   return value;

@@ -279,8 +279,7 @@ Assembly assemble(const Job& job, const Recipe& recipe) {
 
   std::vector<Channel> channels = list_channels(job, recipe);
   for (Channel& channel : channels) channel.data = Buffer(channel.stride() * vertex_count);
-  // An index never holds its type's largest value.
-  const Format index_format{vertex_count <= UINT16_MAX ? Component::u16 : Component::u32};
+  const Format index_format = gltf::index_format(vertex_count);
   const Buffer indices(index_format.size() * index_count);
   parallel_for(recipe.members.size(), 1 + 4096 * recipe.members.size() / vertex_count, [&](size_t i) {
     const Member& member = recipe.members[i];

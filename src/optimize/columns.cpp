@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "gltf/extensions.hpp"
+#include "gltf/metadata.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -103,7 +104,7 @@ void TableWriter::add_booleans(const std::string& id, const std::string& name, c
   add_column(id, name, {}, definition, bits_of(rows_, values, [](const Json& value) { return value.boolean(); }));
   if (values.size() == rows_) return;
   const std::string companion = claim_id("muster_has_" + id);
-  add_column(companion, companion, text("Whether the row has a value in {}", id), definition,
+  add_column(companion, companion, text("{}{}", gltf::kPresenceColumn, id), definition,
              bits_of(rows_, values, [](const Json&) { return true; }));
 }
 

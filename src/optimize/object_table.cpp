@@ -141,7 +141,11 @@ class TableBuilder {
     std::vector<std::string> ids(keys_.size());
     for (size_t i = 0; i < keys_.size(); ++i) {
       names[i] = keys_[i].name;
-      while (reserved_.find(hash_of(names[i])) != kNone) names[i].insert(0, "node_");
+      // A prefixed name must not be that of another key, or of one that was prefixed before.
+      for (bool is_taken = reserved_.find(hash_of(names[i])) != kNone; is_taken;) {
+        const Hash name = hash_of(names[i].insert(0, "node_"));
+        is_taken = key_numbers_.find(name) != kNone || !reserved_.add(name).is_new;
+      }
       if (chosen[i] && is_property_id(names[i])) ids[i] = writer.claim_id(names[i]);
     }
     for (size_t i = 0; i < keys_.size(); ++i) {

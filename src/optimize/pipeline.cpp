@@ -13,6 +13,7 @@
 #include "optimize/quantize.hpp"
 #include "optimize/rigs.hpp"
 #include "optimize/self_check.hpp"
+#include "optimize/tighten.hpp"
 #include "optimize/transcode.hpp"
 #include "scene/census.hpp"
 
@@ -133,6 +134,7 @@ gltf::Serialized run_passes(Document& document, const Options& options, const De
   if (packs || options.quantize) {
     const gltf::PerKind<Ids> still_unused = keeps_unused ? find_unused(document) : gltf::PerKind<Ids>();
     if (options.quantize) quantize(document, *options.quantize, options.keep);
+    if (options.quantize && options.reorder && !document.meshopt.empty()) tighten(document);
     gltf::encode_draco(document);
     gltf::compact(document, still_unused);
   }

@@ -8,6 +8,8 @@
 #include "gltf/extensions.hpp"
 #include "gltf/pose.hpp"
 #include "gltf/references.hpp"
+#include "gltf/slots.hpp"
+#include "image/image.hpp"
 #include "scene/survey.hpp"
 
 namespace muster::optimizer {
@@ -16,8 +18,10 @@ namespace {
 using gltf::Accessor;
 using gltf::Document;
 
-// A quarter of a texel of a 1024-texel texture, for UVs that repeat.
-constexpr double kUvStep = 0x1p-12;
+constexpr int kFewestUvSteps = 1 << 12;
+constexpr int kMostUvSteps = 1 << 16;
+// Of the whole model: a millimetre would ruin one of a few millimetres.
+constexpr double kMostErrorShare = 0x1p-11;
 
 struct MeshPlan {
   Ids nodes;
@@ -44,8 +48,28 @@ Bounds<vec4> bounds_of(const Stream& stream) {
   return bounds;
 }
 
+/// Four for each texel of the largest image, under the transform that repeats most.
+int uv_steps_of(const Document& document) {
+  double side = 0;
+  for (const gltf::Image& entry : document.images) {
+    const image::Info info = image::probe(entry.bytes.span());
+    side = std::max<double>(side, info.width > 0 ? std::max(info.width, info.height) : kMostUvSteps);
+  }
+  double repeats = 1;
+  for (const gltf::Material& material : document.materials) {
+    for (const gltf::Slot& slot : gltf::kSlots) {
+      for (const Json& scale :
+           gltf::extension(gltf::owner_of(*material.body, slot)[slot.texture], gltf::kTextureTransform)["scale"]
+               .items())
+        repeats = std::max(repeats, std::abs(scale.number()));
+    }
+  }
+  return static_cast<int>(std::clamp<double>(4 * side * repeats, kFewestUvSteps, kMostUvSteps));
+}
+
 /// Nothing where the attribute stays as it is.
-std::optional<Accessor> quantized(std::string_view name, const Accessor& source, const MeshPlan& plan) {
+std::optional<Accessor> quantized(std::string_view name, const Accessor& source, const MeshPlan& plan, bool is_meshopt,
+                                  int uv_steps) {
   const Format format = source.stream.format;
   const auto same = [](const vec4& value) { return value; };
   if (name == "POSITION" && plan.has_integers) {
@@ -59,16 +83,18 @@ std::optional<Accessor> quantized(std::string_view name, const Accessor& source,
     return result;
   }
   const bool is_uv = name.starts_with("TEXCOORD_");
-  if ((is_uv || name.starts_with("COLOR_")) && Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds_of(source.stream))) {
+  // meshopt stores floats on a coarser step in fewer bytes than 16-bit integers.
+  if (((is_uv && !is_meshopt) || name.starts_with("COLOR_")) &&
+      Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds_of(source.stream))) {
     return converted(source, {Component::u16, format.width, 1, true}, same);
   }
   if (!is_uv && name != "POSITION") return std::nullopt;
   Accessor stepped = source;
-  stepped.step = std::max(source.step, is_uv ? kUvStep : plan.grid.scale.x);
+  stepped.step = std::max(source.step, is_uv ? 1.0 / uv_steps : plan.grid.scale.x);
   return stepped;
 }
 
-std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<std::string>& keep) {
+std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<std::string>& keep, Box& whole) {
   const scene::Survey survey = scene::survey(document);
   const gltf::Pose rest = gltf::Rig(document).pose();
   std::vector<MeshPlan> plans(document.meshes.size());
@@ -96,8 +122,11 @@ std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<st
   for (const scene::Draw& draw : survey.draws) {
     const gltf::Node& node = document.nodes[draw.node];
     double& scale = plans[node.mesh].scale;
-    for (size_t copy = 0; copy < draw.copies(); ++copy)
-      scale = std::max(scale, largest(axis_scales(survey.place(survey.nodes[draw.node].world, draw, copy))));
+    for (size_t copy = 0; copy < draw.copies(); ++copy) {
+      const dmat4 world = survey.place(survey.nodes[draw.node].world, draw, copy);
+      scale = std::max(scale, largest(axis_scales(world)));
+      whole.add(transformed(survey.geometries[draw.geometry].bounds, world));
+    }
     for (size_t i = 0; node.skin != kNone && i < rest.palettes[node.skin].size(); ++i)
       scale = std::max(scale, largest(axis_scales(rest.palettes[node.skin][i])));
   }
@@ -122,29 +151,24 @@ void choose_grid(const Document& document, const gltf::Mesh& mesh, double metres
       plan.is_free && !bounds.empty() && !mesh.wants_draco && largest(bounds.size()) / step <= UINT16_MAX;
 }
 
-void undo_grid_on_instances(Document& document, Json& attributes, const Trs& grid) {
+/// The grid's scale goes on the node, where viewers that ignore instances in a model's bounds still see it.
+void shift_instances(Document& document, Json& attributes, const Trs& grid) {
   const gltf::Instances instances(document, attributes);
   std::vector<vec3> translations(instances.count);
-  std::vector<vec3> scales(translations.size());
-  for (size_t i = 0; i < translations.size(); ++i) {
-    const Trs instance = instances.at(i);
-    translations[i] = transform_point(instance.matrix(), grid.translation);
-    scales[i] = instance.scale * grid.scale;
-  }
-  for (const auto& [name, values] : {std::pair("TRANSLATION", &translations), {"SCALE", &scales}}) {
-    attributes.edit(name) =
-        append(document.accessors, Accessor::over(Bytes::from(*values), {Component::f32, 3}, values->size()));
-  }
+  for (size_t i = 0; i < translations.size(); ++i)
+    translations[i] = transform_point(instances.at(i).matrix(), grid.translation) / grid.scale;
+  attributes.edit("TRANSLATION") = append(
+      document.accessors, Accessor::over(Bytes::from(std::move(translations)), {Component::f32, 3}, instances.count));
 }
 
 void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
-  if (!gltf::extension(node.rest, gltf::kInstancing)["attributes"].members().empty()) {
-    undo_grid_on_instances(document, gltf::edit_extension(node.rest, gltf::kInstancing).edit("attributes"), grid);
-    return;
-  }
   Trs transform = std::holds_alternative<Trs>(node.transform) ? std::get<Trs>(node.transform)
                                                               : decompose(node.matrix(), 1).value_or(Trs());
-  transform.translation = transform_point(node.matrix(), grid.translation);
+  if (gltf::extension(node.rest, gltf::kInstancing)["attributes"].members().empty()) {
+    transform.translation = transform_point(node.matrix(), grid.translation);
+  } else {
+    shift_instances(document, gltf::edit_extension(node.rest, gltf::kInstancing).edit("attributes"), grid);
+  }
   transform.scale *= grid.scale;
   node.transform = transform;
 }
@@ -152,7 +176,9 @@ void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
 }  // namespace
 
 void quantize(Document& document, double metres, const std::vector<std::string>& keep) {
-  std::vector<MeshPlan> plans = plan_meshes(document, keep);
+  Box whole;
+  std::vector<MeshPlan> plans = plan_meshes(document, keep, whole);
+  if (largest(whole.size()) > 0) metres = std::min(metres, kMostErrorShare * largest(whole.size()));
   const Ids meshes = ids_where(all_ids(plans.size()), [&](Id mesh) {
     return plans[mesh].scale > 0 && !std::ranges::binary_search(document.foreign.owners[gltf::Kind::mesh], mesh);
   });
@@ -178,10 +204,12 @@ void quantize(Document& document, double metres, const std::vector<std::string>&
                        ? 0
                        : hash_of(plan->has_integers, plan->grid.scale.x, origin.x, origin.y, origin.z));
   });
+  const int uv_steps = uv_steps_of(document);
   std::vector<std::optional<Accessor>> results(alike.size());
   parallel_for(alike.size(), 1, [&](size_t i) {
     const auto& [attribute, plan] = uses[alike[i].front()];
-    results[i] = quantized(attribute->name, document.accessors[attribute->accessor], *plan);
+    results[i] =
+        quantized(attribute->name, document.accessors[attribute->accessor], *plan, !document.meshopt.empty(), uv_steps);
   });
   for (size_t i = 0; i < alike.size(); ++i) {
     std::optional<Accessor>& result = results[i];

@@ -18,7 +18,8 @@ Ids find_stretches(const geometry::Topology& topology, const std::vector<Stream>
   Ids ends;
   const auto same_object = [&](size_t a, size_t b) {
     return std::ranges::all_of(ids, [&](const Stream& stream) {
-      return std::memcmp(stream.at(topology.vertices[topology.indices[a]]), stream.at(topology.vertices[topology.indices[b]]), stream.format.size()) == 0;
+      return std::memcmp(stream.at(topology.vertices[topology.indices[a]]),
+                         stream.at(topology.vertices[topology.indices[b]]), stream.format.size()) == 0;
     });
   };
   for (Id end = 3; end <= topology.indices.size(); end += 3) {
@@ -46,23 +47,30 @@ std::vector<Accessor> tightened(const gltf::Document& document, const Primitive&
     streams.insert(name == "POSITION" ? streams.begin() : streams.end(), document.stream(accessor));
     if (is_id_attribute(name)) ids.push_back(document.stream(accessor));
   }
-  geometry::Topology topology = geometry::welded(geometry::make_topology(document.stream(primitive.indices), 0, primitive.mode), streams);
+  geometry::Topology topology =
+      geometry::welded(geometry::make_topology(document.stream(primitive.indices), 0, primitive.mode), streams);
   topology = geometry::ordered_for_deltas(topology, streams, find_stretches(topology, ids));
 
   std::vector<Accessor> accessors;
   accessors.reserve(primitive.attributes.size() + 1);
-  for (const auto& [name, accessor] : primitive.attributes) accessors.push_back(gathered(document.accessors[accessor], topology.vertices));
+  for (const auto& [name, accessor] : primitive.attributes)
+    accessors.push_back(gathered(document.accessors[accessor], topology.vertices));
   accessors.push_back(gltf::index_accessor(topology.indices, topology.vertices.size()));
   return accessors;
 }
 
 }  // namespace
 
-void tighten(gltf::Document& document, const Ids& meshes) {
+void tighten(gltf::Document& document) {
   std::vector<Primitive*> primitives;
-  for (const Id mesh : meshes) {
-    for (Primitive& primitive : document.meshes[mesh].primitives) {
-      if (primitive.mode == Mode::triangles && gltf::alpha_mode_of(document.material_body(primitive.material)) != gltf::AlphaMode::blend)
+  for (gltf::Mesh& mesh : document.meshes) {
+    if (!mesh.name.starts_with(kBatchPrefix) || mesh.wants_draco || !document.foreign.owners[gltf::Kind::mesh].empty())
+      continue;
+    for (Primitive& primitive : mesh.primitives) {
+      const bool is_plain = primitive.targets.empty() && document.stream(primitive.indices).count >= 3 &&
+                            document.stream(primitive, "POSITION");
+      if (is_plain && primitive.mode == Mode::triangles &&
+          gltf::alpha_mode_of(document.material_body(primitive.material)) != gltf::AlphaMode::blend)
         primitives.push_back(&primitive);
     }
   }
@@ -76,7 +84,8 @@ void tighten(gltf::Document& document, const Ids& meshes) {
   parallel_for(alike.size(), 1, [&](size_t i) { results[i] = tightened(document, *primitives[alike[i].front()]); });
   for (size_t i = 0; i < alike.size(); ++i) {
     gltf::Attributes attributes = primitives[alike[i].front()]->attributes;
-    for (size_t k = 0; k < attributes.size(); ++k) attributes[k].accessor = append(document.accessors, std::move(results[i][k]));
+    for (size_t k = 0; k < attributes.size(); ++k)
+      attributes[k].accessor = append(document.accessors, std::move(results[i][k]));
     for (const Id user : alike[i]) {
       primitives[user]->attributes = attributes;
       primitives[user]->indices = append(document.accessors, results[i].back());

@@ -5,7 +5,7 @@
 namespace muster::optimizer {
 
 /// For meshopt's codec, joins the vertices that quantizing made equal and orders the triangles for small deltas, in
-/// the opaque draws that these meshes have.
-void tighten(gltf::Document& document, const Ids& meshes);
+/// the opaque batches.
+void tighten(gltf::Document& document);
 
 }  // namespace muster::optimizer

@@ -30,10 +30,7 @@ Outward::Outward(const BakedPart& part)
   const auto edge = [](Id from, Id to) { return Hash{from} << 32 | to; };
   Numbering edges;
   Ids leaders = all_ids(part.vertices);
-  const auto shell_of = [&](Id vertex) {
-    while (leaders[vertex] != vertex) vertex = leaders[vertex] = leaders[leaders[vertex]];
-    return vertex;
-  };
+  const auto shell_of = [&](Id vertex) { return find_root(leaders, vertex); };
   for (size_t i = 0; i < welded_.size(); ++i) {
     edges.add(edge(welded_[i], welded_[next_corner(i)]));
     const Id leader = shell_of(welded_[i]);

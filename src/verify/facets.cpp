@@ -32,7 +32,10 @@ bool same_value(const Json& wanted, const Json& found) {
 
 std::string compare_properties(const Json& before, const Json& after) {
   for (const auto& [key, value] : before.members()) {
-    if (same_value(value, after[key]) || same_value(value, after["node_" + key])) continue;
+    // A key that the file's own table uses gains a prefix, or more than one.
+    std::string name = key;
+    while (!same_value(value, after[name]) && (name == key || after.has(name))) name.insert(0, "node_");
+    if (same_value(value, after[name])) continue;
     return after.has(key) ? text("{} was {} and is {}", key, value.dump(), after[key].dump())
                           : text("{} was {} and is gone", key, value.dump());
   }

@@ -42,5 +42,15 @@ TEST_F(Corpus, EveryTilesetVerifies) {
   }
 }
 
+TEST_F(Corpus, QuantizedSliversStillVerify) {
+  for (const double metres : {0.001, 0.004}) {
+    EXPECT_EQ(error_of([&] {
+                optimize(corpus() / "scenes/duplex-ifc2gltf.glb", {},
+                         {.compression = Compression::meshopt, .quantize = metres, .dry_run = true, .verify = true});
+              }),
+              "");
+  }
+}
+
 }  // namespace
 }  // namespace muster::test

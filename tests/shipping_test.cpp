@@ -70,7 +70,7 @@ TEST(Quantize, NoVertexMovesPastTheBound) {
   for (int i = 0; i < 900; ++i) cloud.positions.emplace_back(random.point(dvec3(10)));
   builder.node("cloud", builder.mesh(cloud, kNone), at({5, 0, 0}, 1, {3, 1, 2}));
   const dmat4 before = builder.document.nodes[0].matrix();
-  const Result result = optimized(builder, {.quantize = 0.01});
+  const Result result = optimized(builder, {.compression = Compression::meshopt, .quantize = 0.01});
   const Stream stored = result.document.stream(result.primitive(), "POSITION");
   EXPECT_EQ(stored.format.component, Component::u16);
   double farthest = 0;

@@ -27,6 +27,7 @@ struct MeshPlan {
   Ids nodes;
   double scale = 0;  ///< the largest that it is drawn at
   bool is_free = true;
+  Box bounds;
   Trs grid;  ///< from integers back to the mesh's space
   bool has_integers = false;
 };
@@ -133,7 +134,7 @@ std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<st
   return plans;
 }
 
-void choose_grid(const Document& document, const gltf::Mesh& mesh, double metres, MeshPlan& plan) {
+void measure(const Document& document, const gltf::Mesh& mesh, MeshPlan& plan) {
   Box bounds;
   for (const gltf::Primitive& primitive : mesh.primitives) {
     const Stream positions = document.stream(primitive, "POSITION");
@@ -144,11 +145,27 @@ void choose_grid(const Document& document, const gltf::Mesh& mesh, double metres
                    !primitive.rest["extensions"].has(gltf::kVariants) && positions.format.component == Component::f32 &&
                    gltf::extension(document.material_body(primitive.material), "KHR_materials_volume").is_null();
   }
+  plan.is_free = plan.is_free && !bounds.empty() && !mesh.wants_draco;
+  plan.bounds = bounds;
+}
+
+/// All meshes share one grid where they can, so that faces which met or lay in one plane still do.
+void choose_grids(std::vector<MeshPlan>& plans, const Ids& meshes, double metres, bool has_codec) {
   // Rounding moves a vertex by at most half a cell's diagonal.
-  const double step = 2 / std::sqrt(3.0) * metres / plan.scale;
-  plan.grid = {.translation = bounds.low, .scale = dvec3(step)};
-  plan.has_integers =
-      plan.is_free && !bounds.empty() && !mesh.wants_draco && largest(bounds.size()) / step <= UINT16_MAX;
+  const double coarsest = 2 / std::sqrt(3.0) * metres;
+  double finest = 0;
+  for (const Id mesh : meshes) {
+    MeshPlan& plan = plans[mesh];
+    const double needed = largest(plan.bounds.size()) * plan.scale / (UINT16_MAX - 1);
+    plan.has_integers = plan.is_free && needed <= coarsest;
+    if (plan.has_integers) finest = std::max(finest, needed);
+  }
+  for (const Id mesh : meshes) {
+    MeshPlan& plan = plans[mesh];
+    // With no codec, bits that are left unused save nothing.
+    const double step = (plan.has_integers && !has_codec && finest > 0 ? finest : coarsest) / plan.scale;
+    plan.grid = {.translation = glm::floor(plan.bounds.low / step) * step, .scale = dvec3(step)};
+  }
 }
 
 /// The grid's scale goes on the node, where viewers that ignore instances in a model's bounds still see it.
@@ -182,8 +199,8 @@ void quantize(Document& document, double metres, const std::vector<std::string>&
   const Ids meshes = ids_where(all_ids(plans.size()), [&](Id mesh) {
     return plans[mesh].scale > 0 && !std::ranges::binary_search(document.foreign.owners[gltf::Kind::mesh], mesh);
   });
-  parallel_for(meshes.size(), 1,
-               [&](size_t i) { choose_grid(document, document.meshes[meshes[i]], metres, plans[meshes[i]]); });
+  parallel_for(meshes.size(), 1, [&](size_t i) { measure(document, document.meshes[meshes[i]], plans[meshes[i]]); });
+  choose_grids(plans, meshes, metres, !document.meshopt.empty());
 
   std::vector<std::pair<gltf::Attribute*, const MeshPlan*>> uses;
   for (const Id mesh : meshes) {

@@ -82,6 +82,36 @@ double shortest_edge(const Facet& facet) {
   return std::sqrt(std::min({square_distance(a, b), square_distance(b, c), square_distance(c, a)}));
 }
 
+bool lie_together(const Facet& a, const Facet& b, double reach) {
+  return std::ranges::all_of(a.points, [&](const dvec3& point) {
+    return std::ranges::any_of(b.points,
+                               [&](const dvec3& other) { return square_distance(point, other) <= reach * reach; });
+  });
+}
+
+/// Where compression has moved vertices, triangles this thin can take each other's partners.
+void add_slivers(const Sides& sides, const Facets& facets, Facets& slivers) {
+  const Piece loosest{.slack = std::max(sides.before.widest_slack, sides.after.widest_slack)};
+  if (loosest.slack == 0) return;
+  const double limit = 4 * tolerance_between(loosest, {});
+  std::ranges::copy_if(facets, std::back_inserter(slivers),
+                       [&](const Facet& facet) { return shortest_edge(facet) < limit; });
+}
+
+/// Drops each facet that lies where a sliver of the other side does, whether or not that has a partner.
+void drop_beside_slivers(Facets& facets, const Facets& slivers, double reach) {
+  if (facets.empty() || slivers.empty()) return;
+  FacetGrid grid(slivers, reach);
+  std::erase_if(facets, [&](const Facet& facet) {
+    bool is_found = false;
+    grid.claim(facet.centre(), [&](Id sliver) {
+      is_found = is_found || lie_together(facet, slivers[sliver], reach);
+      return false;
+    });
+    return is_found;
+  });
+}
+
 /// Pairs facets in passes, each on what the last left over.
 class Matcher {
  public:
@@ -102,13 +132,15 @@ class Matcher {
   }
 
   /// Takes the pairs that lie in the same place, and records how they differ. What is left is missing or added.
-  void take_rest(Facets& before, Facets& after) {
+  void take_rest(Facets& before, Facets& after, const std::array<Facets, 2>& slivers) {
+    const double widest = widest_tolerance(before, after);
     std::erase_if(before, [&](const Facet& facet) { return is_degenerate(sides_.before, facet, sides_.after); });
     std::erase_if(after, [&](const Facet& facet) { return is_degenerate(sides_.after, facet, sides_.before); });
     if (!before.empty() && !after.empty()) {
-      const double widest = widest_tolerance(before, after);
       for (const double share : {1e-3, 3e-2, 1.0}) pass(before, after, share * widest, true);
     }
+    drop_beside_slivers(before, slivers[1], widest_tolerance(before, slivers[1]));
+    drop_beside_slivers(after, slivers[0], widest_tolerance(slivers[0], after));
     for (const Facet& facet : before) {
       const dvec3 at = facet.centre();
       note(facet.piece, "missing", [&] {
@@ -229,6 +261,7 @@ Matching match_triangles(const Sides& sides) {
     Matching matching;
     Facets before;
     Facets after;
+    std::array<Facets, 2> slivers;  ///< of each side
   };
   const size_t per_chunk = objects.size() / 256 + 1;
   std::vector<Chunk> chunks((objects.size() + per_chunk - 1) / per_chunk);
@@ -245,6 +278,8 @@ Matching match_triangles(const Sides& sides) {
         if (piece >= first_after) add_facets(sides.after, piece - first_after, after);
       }
       chunk.matching.triangles += before.size();
+      add_slivers(sides, before, chunk.slivers[0]);
+      add_slivers(sides, after, chunk.slivers[1]);
       matcher.take_equal(before, after);
       extend(chunk.before, before);
       extend(chunk.after, after);
@@ -259,10 +294,11 @@ Matching match_triangles(const Sides& sides) {
     extend(all.matching.witnesses, std::move(chunk.matching.witnesses));
     extend(all.before, std::move(chunk.before));
     extend(all.after, std::move(chunk.after));
+    for (const size_t side : {0, 1}) extend(all.slivers[side], std::move(chunk.slivers[side]));
   }
   Matcher matcher(sides, all.matching);
   matcher.take_equal(all.before, all.after);
-  matcher.take_rest(all.before, all.after);
+  matcher.take_rest(all.before, all.after, all.slivers);
   matcher.note_drift();
   return std::move(all.matching);
 }

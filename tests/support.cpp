@@ -52,6 +52,7 @@ Result optimized(const Bytes& input, const Options& options) {
   Result result{Bytes::from(output.bytes), {}, output.report};
   result.document = gltf::read(result.glb, {});
   static int outputs = 0;
+  save(Path(MUSTER_TEST_OUTPUT_DIR) / "inputs" / text("{}.{}.glb", test_name(), outputs), input);  // seeds the fuzzer
   save(Path(MUSTER_TEST_OUTPUT_DIR) / "models" / text("{}.{}.glb", test_name(), outputs++), result.glb);
 
   EXPECT_EQ(

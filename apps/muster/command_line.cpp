@@ -8,6 +8,7 @@
 
 #include "audit_command.hpp"
 #include "bake_command.hpp"
+#include "base/file.hpp"
 #include "completion.hpp"
 #include "optimize/report_sum.hpp"
 #include "optimize_command.hpp"
@@ -305,7 +306,10 @@ ExitCode parse_and_run(int count, char** arguments, const Stage& stage) {
 
 int run(int count, char** arguments, const Stage& stage) {
   try {
-    return parse_and_run(count, arguments, stage);
+    guard_writes_against_signals();
+    const ExitCode code = parse_and_run(count, arguments, stage);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to stdout");
+    return code;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "muster: %s\n", error.what());
     return kBadInput;

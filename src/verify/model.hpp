@@ -89,7 +89,6 @@ class Model {
   double widest_slack = 0;
 
  private:
-  void add_pieces(Id id, const Source& source);
   Json node_name(Id id) const;
   Json row_of(const IdSet& set, Id id) const;
   template <class Visit>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -35,6 +35,14 @@ test('bad usage and bad input exit with 2', () => {
   const { status, stdout } = muster('optimize', 'absent.glb', '--dry-run', '--json');
   assert.equal(status, 2);
   assert.equal(JSON.parse(stdout).error.file, 'absent.glb');
+});
+
+test('a full stdout, or too little memory, exits with 2', () => {
+  const shell = (line) => spawnSync('sh', ['-c', line, program, town], { encoding: 'utf8' });
+  assert.equal(shell('"$0" audit "$1" --json >/dev/full').status, 2);
+  const { status, stderr } = shell('ulimit -v 2000000; "$0" battle --no-draw --units 900000000');
+  assert.equal(status, 2);
+  assert.match(stderr, /out of memory/);
 });
 
 test('every command has examples, and the manual has every option', () => {

@@ -16,7 +16,8 @@ using image::Pixels;
 constexpr size_t kFewestCellsToSortByColour = 48;
 
 struct Patch {
-  Pixels pixels;  ///< empty for a flat patch
+  bool is_flat = true;
+  Region waiting;  ///< its texels, while it has no place yet
   uint32_t mean = 0;
 };
 
@@ -25,6 +26,7 @@ struct Sheet {
   size_t slot;
   bool is_textured = false;
   std::vector<Patch> patches;  ///< by cell
+  Pixels pixels;
 };
 
 const Map* map_of(const Job& job, const Cell& cell, size_t slot) {
@@ -67,10 +69,18 @@ std::vector<Sheet> list_sheets(const Job& job, const Page& page, PerSlot<Id>& sh
 /// An image of flat patches alone needs one texel for each block.
 int shrink_of(const Sheet& sheet) { return sheet.is_textured ? 1 : kBlock; }
 
+void start_pixels(const Page& page, Sheet& sheet) {
+  sheet.pixels = Pixels(page.packing.size.x / shrink_of(sheet), page.packing.size.y / shrink_of(sheet));
+}
+
+Region region_of(const Sheet& sheet, ivec2 at, ivec2 size) { return {sheet.pixels, at / shrink_of(sheet), size / shrink_of(sheet)}; }
+
+/// Straight into the sheets that have their pixels already, which spares a copy of the page.
 void cut_patches(const Job& job, const Windows& windows, const Page& page, std::vector<Sheet>& sheets) {
   struct Cut {
     Patch* patch;
-    const Cell* cell;
+    const Sheet* sheet;
+    size_t cell;
     const Map* map;
   };
   std::vector<Cut> cuts;
@@ -79,7 +89,7 @@ void cut_patches(const Job& job, const Windows& windows, const Page& page, std::
     for (size_t i = 0; i < page.cells.size(); ++i) {
       const Cell& cell = page.cells[i];
       if (const Map* map = map_of(job, cell, sheet.slot)) {
-        cuts.push_back({&sheet.patches[i], &cell, map});
+        cuts.push_back({&sheet.patches[i], &sheet, i, map});
       } else {
         sheet.patches[i].mean = flat_texel(page.share(job, cell, sheet.slot), kSlots[sheet.slot].content);
       }
@@ -90,22 +100,20 @@ void cut_patches(const Job& job, const Windows& windows, const Page& page, std::
     const Id image = cuts[by_image[i].front()].map->image;
     const Pixels source = job.decode(image);
     for (const Id id : by_image[i]) {
-      const auto& [patch, cell, map] = cuts[id];
-      patch->pixels = cut_window(source, *map, job.layers[cell->layer].resolution, windows.layers[cell->layer]);
-      multiply(patch->pixels, page.share(job, *cell, map->slot), kSlots[map->slot].content);
-      patch->mean = mean_texel(patch->pixels);
+      const auto& [patch, sheet, index, map] = cuts[id];
+      const Cell& cell = page.cells[index];
+      const ivec2 size = page.items[index].size;
+      if (sheet->pixels.width == 0) patch->waiting = {Pixels(size.x, size.y), ivec2(0), size};
+      const Region region = sheet->pixels.width == 0 ? patch->waiting : region_of(*sheet, page.packing.places[index], size);
+      cut_window(source, *map, job.layers[cell.layer].resolution, windows.layers[cell.layer], region);
+      multiply(region, page.share(job, cell, map->slot), kSlots[map->slot].content);
+      patch->mean = mean_texel(region);
+      patch->is_flat = false;
     }
   });
 }
 
-/// Past the third mip level, neighbours bleed into each other; between like colours that does not show.
-void lay_out_again(const Job& job, const std::vector<Sheet>& sheets, Page& page) {
-  const auto leading = std::ranges::find_if(sheets, &Sheet::is_textured);
-  const bool by_colour = leading != sheets.end() && page.cells.size() >= kFewestCellsToSortByColour;
-  for (size_t i = 0; by_colour && i < page.cells.size(); ++i) {
-    const auto [red, green, blue, alpha] = std::bit_cast<std::array<uint8_t, 4>>(leading->patches[i].mean);
-    page.items[i].colour = vec3(red, green, blue) / 255.0F;
-  }
+void lay_out_again(const Job& job, bool by_colour, Page& page) {
   const auto repack = [&](bool colours) {
     return geometry::pack(page.items, page_limit(job, page.aspect), colours,
                           [&](ivec2 extent) { return page.size_for(extent); });
@@ -115,21 +123,34 @@ void lay_out_again(const Job& job, const std::vector<Sheet>& sheets, Page& page)
   if (packing) page.packing = std::move(*packing);
 }
 
-PageImage paint_sheet(const Page& page, Sheet& sheet, TextureFormat format) {
-  const int shrink = shrink_of(sheet);
-  const Pixels pixels(page.packing.size.x / shrink, page.packing.size.y / shrink);
+/// Past the third mip level, neighbours bleed into each other; between like colours that does not show.
+void cut_and_lay_out(const Job& job, const Windows& windows, Page& page, std::vector<Sheet>& sheets) {
+  const auto leading = std::ranges::find_if(sheets, &Sheet::is_textured);
+  if (leading == sheets.end() || page.cells.size() < kFewestCellsToSortByColour) {
+    lay_out_again(job, false, page);
+    for (Sheet& sheet : sheets) start_pixels(page, sheet);
+    cut_patches(job, windows, page, sheets);
+    return;
+  }
+  cut_patches(job, windows, page, sheets);
+  for (size_t i = 0; i < page.cells.size(); ++i) {
+    const auto [red, green, blue, alpha] = std::bit_cast<std::array<uint8_t, 4>>(leading->patches[i].mean);
+    page.items[i].colour = vec3(red, green, blue) / 255.0F;
+  }
+  lay_out_again(job, true, page);
+}
+
+PageImage paint_sheet(const Page& page, Sheet sheet, TextureFormat format) {
+  if (sheet.pixels.width == 0) start_pixels(page, sheet);
+  const Pixels& pixels = sheet.pixels;
   parallel_for(sheet.patches.size(), 4, [&](size_t i) {
     Patch& patch = sheet.patches[i];
-    if (patch.pixels.width > 0) {
-      paste(pixels, page.packing.places[i], std::exchange(patch.pixels, {}));
-    } else {
-      fill(pixels, page.packing.places[i] / shrink, page.items[i].size / shrink, patch.mean);
-    }
+    const Region place = region_of(sheet, page.packing.places[i], page.items[i].size);
+    if (patch.is_flat) fill(place, patch.mean);
+    paste(std::exchange(patch.waiting, {}), place);
   });
-  for (const geometry::Void& room : page.packing.voids) {
-    fill(pixels, room.at / shrink, room.size / shrink,
-         sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
-  }
+  for (const geometry::Void& room : page.packing.voids)
+    fill(region_of(sheet, room.at, room.size), sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   const bool keep_alpha = wants_alpha(page, sheet.slot) && pixels.lowest_alpha() < UINT8_MAX;
   Encoding encoding = sheet.is_textured ? page.profile[sheet.slot].encoding : Encoding::png;
   if (format != TextureFormat::keep)
@@ -150,14 +171,21 @@ double planned_texels(const Job& job, const Page& page) {
 
 std::vector<PaintedPage> paint_pages(const Job& job, const Windows& windows, std::vector<Page>& pages) {
   std::vector<PaintedPage> painted(pages.size());
-  parallel_for(pages.size(), 1, [&](size_t i) {
+  const auto cut = [&](Id i) {
     std::vector<Sheet> sheets = list_sheets(job, pages[i], painted[i].image_of);
-    if (sheets.empty() && pages[i].cells.empty()) return;
-    cut_patches(job, windows, pages[i], sheets);
-    lay_out_again(job, sheets, pages[i]);
+    if (!pages[i].cells.empty()) cut_and_lay_out(job, windows, pages[i], sheets);
+    return sheets;
+  };
+  // An image is encoded on one thread, so the largest page goes first, and all threads help to cut it.
+  Ids order = all_ids(pages.size());
+  std::ranges::stable_sort(order, std::greater(), [&](Id i) { return pages[i].packing.size.x * pages[i].packing.size.y; });
+  std::vector<Sheet> first = order.empty() ? std::vector<Sheet>() : cut(order.front());
+  parallel_queue(order.size(), [&](size_t rank) {
+    const Id i = order[rank];
+    std::vector<Sheet> sheets = rank == 0 ? std::move(first) : cut(i);
     painted[i].images.resize(sheets.size());
     parallel_for(sheets.size(), 1, [&](size_t k) {
-      painted[i].images[k] = paint_sheet(pages[i], sheets[k], job.options.texture_format);
+      painted[i].images[k] = paint_sheet(pages[i], std::move(sheets[k]), job.options.texture_format);
     });
   });
   return painted;

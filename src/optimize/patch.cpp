@@ -67,29 +67,29 @@ std::vector<Tap> taps_along(int axis, int source_size, const Map& map, ivec2 res
 }
 
 void copy_texels(const Pixels& source, const std::vector<Tap>& columns, const std::vector<Tap>& rows,
-                 const Pixels& patch) {
+                 const Region& patch) {
   std::vector<std::pair<int, int>> runs;  // of columns that follow each other in the source: start and length
   for (const Tap& column : columns) {
     if (runs.empty() || runs.back().first + runs.back().second != column.first) runs.emplace_back(column.first, 0);
     ++runs.back().second;
   }
-  uint8_t* out = patch.at(0, 0);
-  for (const Tap& row : rows) {
+  for (int y = 0; const Tap& row : rows) {
+    uint8_t* out = patch.row(y++);
     for (const auto& [start, length] : runs) out = std::copy_n(source.at(start, row.first), 4 * length, out);
   }
 }
 
 void interpolate_texels(const Pixels& source, const std::vector<Tap>& columns, const std::vector<Tap>& rows,
-                        Content content, const Pixels& patch) {
+                        Content content, const Region& patch) {
   const std::array curves = {&curve_of(content, 0), &curve_of(content, 1), &curve_of(content, 2),
                              &curve_of(content, 3)};
-  uint8_t* out = patch.at(0, 0);
-  for (const Tap& row : rows) {
+  for (int y = 0; const Tap& row : rows) {
+    uint8_t* out = patch.row(y++);
     for (const Tap& column : columns) {
       for (size_t k = 0; k < 4; ++k) {
-        const auto across = [&](int y) {
-          return glm::mix(curves[k]->to_linear[source.at(column.first, y)[k]],
-                          curves[k]->to_linear[source.at(column.second, y)[k]], column.weight);
+        const auto across = [&](int line) {
+          return glm::mix(curves[k]->to_linear[source.at(column.first, line)[k]],
+                          curves[k]->to_linear[source.at(column.second, line)[k]], column.weight);
         };
         *out++ = curves[k]->encode(glm::mix(across(row.first), across(row.second), row.weight));
       }
@@ -99,26 +99,26 @@ void interpolate_texels(const Pixels& source, const std::vector<Tap>& columns, c
 
 }  // namespace
 
-Pixels cut_window(const Pixels& source, const Map& map, ivec2 resolution, const Window& window) {
+void cut_window(const Pixels& source, const Map& map, ivec2 resolution, const Window& window, const Region& into) {
   const std::vector<Tap> columns = taps_along(0, source.width, map, resolution, window);
   const std::vector<Tap> rows = taps_along(1, source.height, map, resolution, window);
-  Pixels patch(window.size.x, window.size.y);
   if (ivec2(source.width, source.height) == resolution || map.filter.magnify == Filter::kNearest) {
-    copy_texels(source, columns, rows, patch);
+    copy_texels(source, columns, rows, into);
   } else {
-    interpolate_texels(source, columns, rows, kSlots[map.slot].content, patch);
+    interpolate_texels(source, columns, rows, kSlots[map.slot].content, into);
   }
-  return patch;
 }
 
-void multiply(const Pixels& pixels, const vec4& factor, Content content) {
+void multiply(const Region& region, const vec4& factor, Content content) {
   for (int k = 0; k < 4; ++k) {
     if (factor[k] == 1) continue;
     const Curve& curve = curve_of(content, k);
     std::array<uint8_t, 256> product{};
     for (size_t i = 0; i < product.size(); ++i) product[i] = curve.encode(curve.to_linear[i] * factor[k]);
-    uint8_t* const bytes = pixels.bytes.data();
-    for (size_t i = static_cast<size_t>(k), size = pixels.bytes.size(); i < size; i += 4) bytes[i] = product[bytes[i]];
+    for (int y = 0; y < region.size.y; ++y) {
+      uint8_t* const bytes = region.row(y);
+      for (size_t i = static_cast<size_t>(k), size = region.row_size(); i < size; i += 4) bytes[i] = product[bytes[i]];
+    }
   }
 }
 
@@ -129,29 +129,30 @@ uint32_t flat_texel(const vec4& factor, Content content) {
   return load<uint32_t>(texel.data());
 }
 
-uint32_t mean_texel(const Pixels& pixels) {
+uint32_t mean_texel(const Region& region) {
   // An odd step does not fall in with the texture's own pattern.
-  const size_t count = pixels.bytes.size() / 4;
+  const auto width = static_cast<size_t>(region.size.x);
+  const size_t count = width * static_cast<size_t>(region.size.y);
   const size_t step = count / 256 | 1;
   std::array<size_t, 4> sums{};
   size_t samples = 0;
   for (size_t i = 0; i < count; i += step, ++samples) {
-    for (size_t k = 0; k < 4; ++k) sums[k] += pixels.bytes.data()[4 * i + k];
+    for (size_t k = 0; k < 4; ++k) sums[k] += region.row(static_cast<int>(i / width))[4 * (i % width) + k];
   }
   std::array<uint8_t, 4> mean{};
   for (size_t k = 0; k < 4 && samples > 0; ++k) mean[k] = static_cast<uint8_t>(sums[k] / samples);
   return load<uint32_t>(mean.data());
 }
 
-void fill(const Pixels& page, ivec2 at, ivec2 size, uint32_t texel) {
-  for (int y = 0; y < size.y; ++y) {
-    uint8_t* row = page.at(at.x, at.y + y);
-    for (size_t x = 0; x < static_cast<size_t>(size.x); ++x) store(row + 4 * x, texel);
+void fill(const Region& region, uint32_t texel) {
+  for (int y = 0; y < region.size.y; ++y) {
+    uint8_t* const row = region.row(y);
+    for (size_t i = 0, size = region.row_size(); i < size; i += 4) store(row + i, texel);
   }
 }
 
-void paste(const Pixels& page, ivec2 at, const Pixels& patch) {
-  for (int y = 0; y < patch.height; ++y) std::memcpy(page.at(at.x, at.y + y), patch.at(0, y), patch.row_size());
+void paste(const Region& from, const Region& to) {
+  for (int y = 0; y < from.size.y; ++y) std::memcpy(to.row(y), from.row(y), from.row_size());
 }
 
 }  // namespace muster::optimizer

@@ -6,18 +6,27 @@
 
 namespace muster::optimizer {
 
+/// A rectangle of an image.
+struct Region {
+  image::Pixels pixels;
+  ivec2 at{0};
+  ivec2 size{0};
+
+  uint8_t* row(int y) const { return pixels.at(at.x, at.y + y); }
+  size_t row_size() const { return 4 * static_cast<size_t>(size.x); }
+};
+
 /// Copies a window of a texture as a sampler would read it: wrapped, and enlarged if the layer has a larger map.
-image::Pixels cut_window(const image::Pixels& source, const Map& map, ivec2 resolution, const Window& window);
+void cut_window(const image::Pixels& source, const Map& map, ivec2 resolution, const Window& window, const Region& into);
 
 /// Multiplies every texel, in linear light if the slot holds colours.
-void multiply(const image::Pixels& pixels, const vec4& factor, gltf::Content content);
+void multiply(const Region& region, const vec4& factor, gltf::Content content);
 
 /// The texel that reads as no texture at all, times `factor`.
 uint32_t flat_texel(const vec4& factor, gltf::Content content);
+uint32_t mean_texel(const Region& region);
 
-uint32_t mean_texel(const image::Pixels& pixels);
-
-void fill(const image::Pixels& page, ivec2 at, ivec2 size, uint32_t texel);
-void paste(const image::Pixels& page, ivec2 at, const image::Pixels& patch);
+void fill(const Region& region, uint32_t texel);
+void paste(const Region& from, const Region& to);
 
 }  // namespace muster::optimizer

@@ -10,8 +10,11 @@ inline uint32_t big_endian(const uint8_t* at, int size) {
   return value;
 }
 
+uint8_t lowest_alpha_in(ByteSpan texels);
+
 Info probe_png(ByteSpan bytes);
-void decode_png(ByteSpan bytes, const Pixels& into);
+/// If it `stops_when_clear`, the rows after the first that has an alpha of 0 are not filled.
+void decode_png(ByteSpan bytes, const Pixels& into, bool stops_when_clear);
 Bytes encode_png(const Pixels& pixels, bool keep_alpha);
 
 Info probe_jpeg(ByteSpan bytes);

@@ -36,10 +36,16 @@ Codec codec_of(ByteSpan bytes) {
   return magic.starts_with("\xabKTX 20") ? Codec::ktx2 : Codec::unknown;
 }
 
-uint8_t Pixels::lowest_alpha() const {
+uint8_t lowest_alpha_in(ByteSpan texels) {
   uint32_t lowest = UINT32_MAX;
-  for (size_t i = 0; i < bytes.size(); i += 4) lowest = std::min(lowest, load<uint32_t>(bytes.data() + i));
+  for (size_t i = 0; i < texels.size(); i += 4) lowest = std::min(lowest, load<uint32_t>(&texels[i]));
   return static_cast<uint8_t>(lowest >> 24);
+}
+
+uint8_t Pixels::lowest_alpha() const {
+  uint8_t lowest = UINT8_MAX;
+  for (int y = 0; y < height && lowest > 0; ++y) lowest = std::min(lowest, lowest_alpha_in({at(0, y), row_size()}));
+  return lowest;
 }
 
 Info probe(ByteSpan bytes) {
@@ -49,7 +55,7 @@ Info probe(ByteSpan bytes) {
   return info;
 }
 
-Pixels decode(ByteSpan bytes) {
+Pixels decode(ByteSpan bytes, Wanted wanted) {
   const Info info = probe(bytes);
   if (!info.decodable) fail("the image is not a PNG, JPEG or WebP of at most 16384 x 16384 texels");
   // Deflate shrinks at most 1032 times, and a texel takes at least a bit. JPEG does less.
@@ -60,7 +66,7 @@ Pixels decode(ByteSpan bytes) {
   }
   Pixels pixels(info.width, info.height);
   switch (info.codec) {
-    case Codec::png: decode_png(bytes, pixels); break;
+    case Codec::png: decode_png(bytes, pixels, wanted == Wanted::lowest_alpha); break;
     case Codec::jpeg: decode_jpeg(bytes, pixels); break;
     default: decode_webp(bytes, pixels); break;
   }

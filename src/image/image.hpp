@@ -49,7 +49,9 @@ Codec codec_of(ByteSpan bytes);
 Info probe(ByteSpan bytes);
 /// The encoding that keeps an image of the kind that it is.
 Encoding encoding_of(const Info& info);
-Pixels decode(ByteSpan bytes);
+/// For `lowest_alpha`, the result may be unfinished in every other way.
+enum class Wanted : uint8_t { everything, lowest_alpha };
+Pixels decode(ByteSpan bytes, Wanted wanted = Wanted::everything);
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha);
 
 /// Empty for an unknown codec.

@@ -73,10 +73,12 @@ void start_pixels(const Page& page, Sheet& sheet) {
   sheet.pixels = Pixels(page.packing.size.x / shrink_of(sheet), page.packing.size.y / shrink_of(sheet));
 }
 
-Region region_of(const Sheet& sheet, ivec2 at, ivec2 size) { return {sheet.pixels, at / shrink_of(sheet), size / shrink_of(sheet)}; }
+Region region_of(const Sheet& sheet, ivec2 at, ivec2 size) {
+  return {sheet.pixels, at / shrink_of(sheet), size / shrink_of(sheet)};
+}
 
 /// Straight into the sheets that have their pixels already, which spares a copy of the page.
-void cut_patches(const Job& job, const Windows& windows, const Page& page, std::vector<Sheet>& sheets) {
+void cut_patches(const Job& job, const Windows& windows, const Page& page, std::span<Sheet> sheets) {
   struct Cut {
     Patch* patch;
     const Sheet* sheet;
@@ -104,7 +106,8 @@ void cut_patches(const Job& job, const Windows& windows, const Page& page, std::
       const Cell& cell = page.cells[index];
       const ivec2 size = page.items[index].size;
       if (sheet->pixels.width == 0) patch->waiting = {Pixels(size.x, size.y), ivec2(0), size};
-      const Region region = sheet->pixels.width == 0 ? patch->waiting : region_of(*sheet, page.packing.places[index], size);
+      const Region region =
+          sheet->pixels.width == 0 ? patch->waiting : region_of(*sheet, page.packing.places[index], size);
       cut_window(source, *map, job.layers[cell.layer].resolution, windows.layers[cell.layer], region);
       multiply(region, page.share(job, cell, map->slot), kSlots[map->slot].content);
       patch->mean = mean_texel(region);
@@ -124,15 +127,32 @@ void lay_out_again(const Job& job, bool by_colour, Page& page) {
 }
 
 /// Past the third mip level, neighbours bleed into each other; between like colours that does not show.
-void cut_and_lay_out(const Job& job, const Windows& windows, Page& page, std::vector<Sheet>& sheets) {
-  const auto leading = std::ranges::find_if(sheets, &Sheet::is_textured);
-  if (leading == sheets.end() || page.cells.size() < kFewestCellsToSortByColour) {
-    lay_out_again(job, false, page);
-    for (Sheet& sheet : sheets) start_pixels(page, sheet);
-    cut_patches(job, windows, page, sheets);
-    return;
+bool sorts_by_colour(const Page& page, const std::vector<Sheet>& sheets) {
+  return page.cells.size() >= kFewestCellsToSortByColour && std::ranges::any_of(sheets, &Sheet::is_textured);
+}
+
+/// Sheets that are made together: all of a page that is sorted by colour, or else one, whose memory the next reuses.
+struct Task {
+  Page* page;
+  std::span<Sheet> sheets;
+  PageImage* images;
+  bool by_colour;
+
+  double work() const {
+    double texels = 0;
+    for (const Sheet& sheet : sheets)
+      texels +=
+          static_cast<double>(page->packing.size.x) * page->packing.size.y / (shrink_of(sheet) * shrink_of(sheet));
+    return texels;
   }
-  cut_patches(job, windows, page, sheets);
+};
+
+void cut_sheets(const Job& job, const Windows& windows, const Task& task) {
+  Page& page = *task.page;
+  if (!task.by_colour) start_pixels(page, task.sheets.front());
+  cut_patches(job, windows, page, task.sheets);
+  if (!task.by_colour) return;
+  const auto leading = std::ranges::find_if(task.sheets, &Sheet::is_textured);
   for (size_t i = 0; i < page.cells.size(); ++i) {
     const auto [red, green, blue, alpha] = std::bit_cast<std::array<uint8_t, 4>>(leading->patches[i].mean);
     page.items[i].colour = vec3(red, green, blue) / 255.0F;
@@ -171,21 +191,27 @@ double planned_texels(const Job& job, const Page& page) {
 
 std::vector<PaintedPage> paint_pages(const Job& job, const Windows& windows, std::vector<Page>& pages) {
   std::vector<PaintedPage> painted(pages.size());
-  const auto cut = [&](Id i) {
-    std::vector<Sheet> sheets = list_sheets(job, pages[i], painted[i].image_of);
-    if (!pages[i].cells.empty()) cut_and_lay_out(job, windows, pages[i], sheets);
-    return sheets;
-  };
-  // An image is encoded on one thread, so the largest page goes first, and all threads help to cut it.
-  Ids order = all_ids(pages.size());
-  std::ranges::stable_sort(order, std::greater(), [&](Id i) { return pages[i].packing.size.x * pages[i].packing.size.y; });
-  std::vector<Sheet> first = order.empty() ? std::vector<Sheet>() : cut(order.front());
-  parallel_queue(order.size(), [&](size_t rank) {
-    const Id i = order[rank];
-    std::vector<Sheet> sheets = rank == 0 ? std::move(first) : cut(i);
-    painted[i].images.resize(sheets.size());
-    parallel_for(sheets.size(), 1, [&](size_t k) {
-      painted[i].images[k] = paint_sheet(pages[i], std::move(sheets[k]), job.options.texture_format);
+  std::vector<std::vector<Sheet>> sheets(pages.size());
+  parallel_for(pages.size(), 1, [&](size_t i) {
+    sheets[i] = list_sheets(job, pages[i], painted[i].image_of);
+    painted[i].images.resize(sheets[i].size());
+    if (!pages[i].cells.empty() && !sorts_by_colour(pages[i], sheets[i])) lay_out_again(job, false, pages[i]);
+  });
+  std::vector<Task> tasks;
+  for (size_t i = 0; i < pages.size(); ++i) {
+    const bool by_colour = sorts_by_colour(pages[i], sheets[i]);
+    const size_t together = by_colour ? sheets[i].size() : 1;
+    for (size_t k = 0; k < sheets[i].size(); k += together)
+      tasks.push_back({&pages[i], std::span(sheets[i]).subspan(k, together), &painted[i].images[k], by_colour});
+  }
+  // A lossy image is encoded on one thread, so the largest goes first, and all threads help to cut it.
+  std::ranges::stable_sort(tasks, std::greater(), &Task::work);
+  if (!tasks.empty()) cut_sheets(job, windows, tasks.front());
+  parallel_queue(tasks.size(), [&](size_t i) {
+    const Task& task = tasks[i];
+    if (i > 0) cut_sheets(job, windows, task);
+    parallel_for(task.sheets.size(), 1, [&](size_t k) {
+      task.images[k] = paint_sheet(*task.page, std::move(task.sheets[k]), job.options.texture_format);
     });
   });
   return painted;

@@ -22,10 +22,10 @@ size_t Job::users_of(Id image) const {
   return path.empty() ? 1 : shared->users(path);
 }
 
-image::Pixels Job::decode(Id image) const {
+image::Pixels Job::decode(Id image, image::Wanted wanted) const {
   const gltf::Image& source = document.images[image];
   return within("images", image, [&] {
-    return source.tree_path.empty() ? image::decode(source.bytes.span())
+    return source.tree_path.empty() ? image::decode(source.bytes.span(), wanted)
                                     : shared->decode(source.tree_path, source.bytes.span());
   });
 }

@@ -139,7 +139,7 @@ struct Job {
   Stream uvs(Id part, size_t set) const;
   /// How many models of the tileset or library name the image.
   size_t users_of(Id image) const;
-  image::Pixels decode(Id image) const;
+  image::Pixels decode(Id image, image::Wanted wanted = image::Wanted::everything) const;
 
   /// An earlier run has spent what the file may grow by, so a second one adds no copies of geometry or texels.
   bool was_optimized() const { return std::ranges::count(parts, Reason::batched, &Part::refusal) > 0; }

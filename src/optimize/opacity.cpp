@@ -59,7 +59,7 @@ Ids plan_opaque(const Job& job) {
     const image::Info& info = job.images[images[i]];
     if (!info.has_alpha) image_alphas[images[i]] = 1;
     if (!info.has_alpha || !info.plain) return;
-    const image::Pixels pixels = job.decode(images[i]);
+    const image::Pixels pixels = job.decode(images[i], image::Wanted::lowest_alpha);
     image_alphas[images[i]] = static_cast<float>(pixels.lowest_alpha()) / 255;
   });
   return ids_where(candidates, [&](Id part) {

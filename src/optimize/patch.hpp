@@ -17,7 +17,8 @@ struct Region {
 };
 
 /// Copies a window of a texture as a sampler would read it: wrapped, and enlarged if the layer has a larger map.
-void cut_window(const image::Pixels& source, const Map& map, ivec2 resolution, const Window& window, const Region& into);
+void cut_window(const image::Pixels& source, const Map& map, ivec2 resolution, const Window& window,
+                const Region& into);
 
 /// Multiplies every texel, in linear light if the slot holds colours.
 void multiply(const Region& region, const vec4& factor, gltf::Content content);

@@ -29,12 +29,12 @@ TEST(Images, LosslessEncodingsKeepEveryTexelAtAnyWidth) {
 
 TEST(Images, APngDoesNotDependOnWhereTheEncoderIsInMemory) {
   Random random(1);
-  for (int round = 0; round < 6; ++round) {
-    const image::Pixels pixels(40, 40);
-    std::generate_n(pixels.bytes.data(), pixels.bytes.size(), [&] { return random.whole(0, 3); });
+  for (int round = 0; round < 10; ++round) {
+    const image::Pixels pixels(24, 24);
+    std::generate_n(pixels.bytes.data(), pixels.bytes.size(), [&] { return random.whole(0, 1); });
     const Hash first = hash_bytes(image::encode(pixels, Encoding::png, true).span());
     std::vector<Buffer> ballast;
-    for (int i = 0; i < 1500; ++i) {
+    for (int i = 0; i < 3000; ++i) {
       ballast.emplace_back(70'000);
       ASSERT_EQ(hash_bytes(image::encode(pixels, Encoding::png, true).span()), first);
     }

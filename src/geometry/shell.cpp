@@ -16,9 +16,8 @@ struct Welded {
   std::vector<Triangle> triangles;
 };
 
-Welded weld(std::span<const Patch> patches) {
-  Welded welded;
-  std::vector<vec3>& points = welded.points;
+std::vector<vec3> snapped_points(std::span<const Patch> patches) {
+  std::vector<vec3> points;
   Bounds<vec3> bounds;
   for (const Patch& patch : patches) {
     for (const Id vertex : patch.topology->vertices) bounds.add(points.emplace_back(patch.positions.get<3>(vertex)));
@@ -26,6 +25,12 @@ Welded weld(std::span<const Patch> patches) {
   // A grid of a millionth of the size closes seams where a sine came out as 1e-16 rather than 0.
   const float scale = 0x1p20F / std::max(largest(bounds.size()), 1e-20F);
   for (vec3& point : points) point = glm::ivec3((point - bounds.centre()) * scale + (0x1p20F + 0.37F)) - (1 << 20);
+  return points;
+}
+
+Welded weld(std::span<const Patch> patches) {
+  Welded welded{snapped_points(patches)};
+  const std::vector<vec3>& points = welded.points;
   Ids remap(points.size());
   if (!points.empty()) meshopt_generatePositionRemap(remap.data(), &points.front().x, points.size(), sizeof(vec3));
   size_t first = 0;
@@ -75,6 +80,25 @@ struct Piece {
 };
 
 }  // namespace
+
+// An edge adds a number that the same edge in the other direction takes away.
+bool edges_may_pair(std::span<const Patch> patches) {
+  const std::vector<vec3> points = snapped_points(patches);
+  std::vector<Hash> keys(points.size());
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = hash_of(points[i].x, points[i].y, points[i].z);
+  const auto along = [](Hash from, Hash to) { return from * std::rotl(to, 29) - to * std::rotl(from, 29); };
+  Hash sum = 0;
+  const Hash* own = keys.data();
+  for (const Patch& patch : patches) {
+    const Ids& indices = patch.topology->indices;
+    for (size_t i = 0; i < 3 * patch.topology->triangles(); i += 3) {
+      const std::array corners = {own[indices[i]], own[indices[i + 1]], own[indices[i + 2]]};
+      sum += along(corners[0], corners[1]) + along(corners[1], corners[2]) + along(corners[2], corners[0]);
+    }
+    own += patch.topology->vertices.size();
+  }
+  return sum == 0;
+}
 
 Shell measure_shell(std::span<const Patch> patches) {
   const Welded welded = weld(patches);

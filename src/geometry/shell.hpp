@@ -29,6 +29,9 @@ struct Shell {
 /// Takes the patches as one surface.
 Shell measure_shell(std::span<const Patch> patches);
 
+/// False only if `measure_shell` would find unpaired edges, in a fraction of its time.
+bool edges_may_pair(std::span<const Patch> patches);
+
 /// True if the surface winds around the point.
 bool encloses(std::span<const Patch> patches, const dvec3& point);
 

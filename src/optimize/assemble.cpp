@@ -71,7 +71,8 @@ void choose_uv_format(const Job& job, const Recipe& recipe, Channel& channel) {
   channel.step = merged_step(job, recipe, channel.name, [&](const Member& member) {
     return std::min(glm::length(map_of(member).u), glm::length(map_of(member).v));
   });
-  if (!is_untouched) channel.step = std::min(channel.step, 0x1p-15);  // an eighth of a texel on a full page
+  // An eighth of a texel on a full page. The source's own step can be many texels, where its UVs repeat far.
+  channel.step = std::min(channel.step, is_untouched ? 0x1p-14 : 0x1p-15);
 }
 
 bool fits_a_byte(const vec4& tint) {

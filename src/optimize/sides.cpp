@@ -66,7 +66,9 @@ std::vector<geometry::Patch> SingleSider::patches_of(const Ids& parts) const {
 }
 
 bool SingleSider::is_closed(const Ids& parts) const {
-  const geometry::Shell shell = geometry::measure_shell(patches_of(parts));
+  const std::vector<geometry::Patch> patches = patches_of(parts);
+  if (job_.options.single_side_openness.value_or(0) == 0 && !geometry::edges_may_pair(patches)) return false;
+  const geometry::Shell shell = geometry::measure_shell(patches);
   return shell.faces_outward && shell.unpaired_edges == shell.border_edges &&
          shell.openness() <= job_.options.single_side_openness.value_or(0);
 }

@@ -45,6 +45,8 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/muster.fish DESTINATION ${CMAKE_INSTAL
 
 add_executable(muster-floor EXCLUDE_FROM_ALL ../bench/floor.cpp)
 target_link_libraries(muster-floor PRIVATE muster_tiles)
+add_executable(muster-in-memory EXCLUDE_FROM_ALL ../bench/in_memory.cpp)
+target_link_libraries(muster-in-memory PRIVATE muster_optimize)
 
 if(MUSTER_RENDERER)
   find_package(glfw3 REQUIRED)

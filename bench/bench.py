@@ -70,9 +70,14 @@ def compare_optimizers(models: list[Path]) -> None:
             ratio = f"{timing.seconds / ours:.1f}"
             print_row([label, tool, verdict_on(model, output), *timing.cells(), draws_of(output), size, ratio])
             label = ""
-            if tool == "muster":
-                floor = float(subprocess.check_output([MUSTER.with_name("muster-floor"), model, output]))
-                print_row(["", "floor", "", f"{floor:,.0f}", "", "", "", f"{floor / 1000 / ours:.2f}"])
+            if tool != "muster":
+                continue
+            for row, inner in {
+                "library": ["muster-in-memory", model],
+                "floor": ["muster-floor", model, output],
+            }.items():
+                spent = float(subprocess.check_output([MUSTER.with_name(str(inner[0])), *map(str, inner[1:])]))
+                print_row(["", row, "", f"{spent:,.0f}", "", "", "", f"{spent / 1000 / ours:.2f}"])
 
 
 def time_audit_and_verify() -> None:

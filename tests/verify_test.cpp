@@ -144,6 +144,22 @@ TEST(Verify, AToolThatDropsNamesFailsOnlyOnPicking) {
   EXPECT_TRUE(compared(town, nameless, {.picking = false}).same());
 }
 
+TEST(Verify, CoincidentTrianglesDoNotRobEachOtherOfPartners) {
+  const auto heap = [](const std::vector<float>& greys) {
+    Shape shape;
+    for (const float grey : greys) {
+      shape.add_face({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, {});
+      shape.colours.resize(shape.positions.size(), vec4(vec3(image::srgb_to_linear(grey / 255)), 1));
+    }
+    Builder builder;
+    builder.node("heap", builder.mesh(shape, builder.material(vec4(1))));
+    return builder.glb();
+  };
+  EXPECT_TRUE(compared(heap({100, 103}), heap({102, 99})).same());
+  EXPECT_FALSE(compared(heap({100, 103}), heap({102, 90})).same());
+  EXPECT_FALSE(compared(heap({100, 100}), heap({100})).same());
+}
+
 TEST(Verify, PicturesShowTheDifferenceInRed) {
   const Path folder = scratch();
   const auto red_pixels = [&](const vec4& colour) {

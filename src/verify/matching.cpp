@@ -98,18 +98,22 @@ void add_slivers(const Sides& sides, const Facets& facets, Facets& slivers) {
                        [&](const Facet& facet) { return shortest_edge(facet) < limit; });
 }
 
-/// Drops each facet that lies where a sliver of the other side does, whether or not that has a partner.
-void drop_beside_slivers(Facets& facets, const Facets& slivers, double reach) {
-  if (facets.empty() || slivers.empty()) return;
-  FacetGrid grid(slivers, reach);
+/// Takes out each facet that passes the test with one of `others`, which any number may share.
+template <class Test>
+Facets take_beside(Facets& facets, const Facets& others, double reach, const Test& test) {
+  Facets taken;
+  if (facets.empty() || others.empty()) return taken;
+  FacetGrid grid(others, reach);
   std::erase_if(facets, [&](const Facet& facet) {
     bool is_found = false;
-    grid.claim(facet.centre(), [&](Id sliver) {
-      is_found = is_found || lie_together(facet, slivers[sliver], reach);
+    grid.claim(facet.centre(), [&](Id other) {
+      is_found = is_found || test(facet, others[other]);
       return false;
     });
+    if (is_found) taken.push_back(facet);
     return is_found;
   });
+  return taken;
 }
 
 /// Pairs facets in passes, each on what the last left over.
@@ -131,6 +135,19 @@ class Matcher {
     }
   }
 
+  /// Among triangles that coincide, one can take a partner that only another could have had. So as many as are left
+  /// on both sides, though each has an equal among all of the other side, are taken too.
+  void take_robbed(Facets& before, Facets& after, const Facets& all_before, const Facets& all_after) {
+    const double reach = widest_tolerance(all_before, all_after);
+    Facets robbed_before = take_beside(before, all_after, reach,
+                                       [&](const Facet& a, const Facet& b) { return try_pair(a, b, reach, false); });
+    Facets robbed_after = take_beside(after, all_before, reach,
+                                      [&](const Facet& a, const Facet& b) { return try_pair(b, a, reach, false); });
+    const auto even = static_cast<ptrdiff_t>(std::min(robbed_before.size(), robbed_after.size()));
+    before.insert(before.end(), robbed_before.begin() + even, robbed_before.end());
+    after.insert(after.end(), robbed_after.begin() + even, robbed_after.end());
+  }
+
   /// Takes the pairs that lie in the same place, and records how they differ. What is left is missing or added.
   void take_rest(Facets& before, Facets& after, const std::array<Facets, 2>& slivers) {
     const double widest = widest_tolerance(before, after);
@@ -139,8 +156,10 @@ class Matcher {
     if (!before.empty() && !after.empty()) {
       for (const double share : {1e-3, 3e-2, 1.0}) pass(before, after, share * widest, true);
     }
-    drop_beside_slivers(before, slivers[1], widest_tolerance(before, slivers[1]));
-    drop_beside_slivers(after, slivers[0], widest_tolerance(slivers[0], after));
+    const double reach = std::max(widest_tolerance(before, slivers[1]), widest_tolerance(slivers[0], after));
+    const auto is_there = [&](const Facet& a, const Facet& b) { return lie_together(a, b, reach); };
+    take_beside(before, slivers[1], reach, is_there);
+    take_beside(after, slivers[0], reach, is_there);
     for (const Facet& facet : before) {
       const dvec3 at = facet.centre();
       note(facet.piece, "missing", [&] {
@@ -271,16 +290,24 @@ Matching match_triangles(const Sides& sides) {
     Facets before;
     Facets after;
     for (size_t object = i * per_chunk; object < std::min(objects.size(), (i + 1) * per_chunk); ++object) {
-      before.clear();
-      after.clear();
-      for (const Id piece : objects[object]) {
-        if (piece < first_after) add_facets(sides.before, piece, before);
-        if (piece >= first_after) add_facets(sides.after, piece - first_after, after);
-      }
+      const auto list = [&](Facets& first, Facets& second) {
+        first.clear();
+        second.clear();
+        for (const Id piece : objects[object]) {
+          if (piece < first_after) add_facets(sides.before, piece, first);
+          if (piece >= first_after) add_facets(sides.after, piece - first_after, second);
+        }
+      };
+      list(before, after);
       chunk.matching.triangles += before.size();
       add_slivers(sides, before, chunk.slivers[0]);
       add_slivers(sides, after, chunk.slivers[1]);
       matcher.take_equal(before, after);
+      if (!before.empty() && !after.empty()) {
+        std::array<Facets, 2> all;
+        list(all[0], all[1]);
+        matcher.take_robbed(before, after, all[0], all[1]);
+      }
       extend(chunk.before, before);
       extend(chunk.after, after);
     }

@@ -61,8 +61,9 @@ Barracks::Barracks(Scenario scenario, const std::string& model, bool has_scenery
   if (scenario == Scenario::rts) {
     for (size_t type = 0; type < kRtsTypes; ++type) add(rts_soldier(type), {.fps = 30});
   } else if (model.empty()) {
-    add(samples::soldier({0.6, 0.05, 0.04, 1}, false, {.has_helmet = true, .has_shield = true}));
-    add(samples::soldier({0.05, 0.15, 0.6, 1}, true, {.has_helmet = true}));
+    const bool has_gear = scenario == Scenario::armies;
+    add(samples::soldier({0.6, 0.05, 0.04, 1}, false, {.has_helmet = has_gear, .has_shield = has_gear}));
+    add(samples::soldier({0.05, 0.15, 0.6, 1}, true, {.has_helmet = has_gear}));
   } else if (std::optional<Character> baked = load_character(model)) {
     enlist_model(std::move(*baked));
   } else {

@@ -51,6 +51,14 @@ struct Format {
   double step() const;
 };
 
+/// One at a time: a copy of three at once goes through the stack, and stalls when it is read back.
+template <int N>
+glm::vec<N, float> load_floats(const uint8_t* at) {
+  return [&]<size_t... K>(std::index_sequence<K...>) {
+    return glm::vec<N, float>(load<float>(at + sizeof(float) * K)...);
+  }(std::make_index_sequence<N>());
+}
+
 /// A strided view of vectors, read as floats whatever their storage.
 struct Stream {
   const uint8_t* data = nullptr;
@@ -64,8 +72,15 @@ struct Stream {
   /// Missing components read as 0, and a missing fourth as 1.
   template <int N>
   glm::vec<N, float> get(size_t i) const {
-    if (format.component == Component::f32 && format.width >= N) return load<glm::vec<N, float>>(at(i));
+    if (format.component == Component::f32 && format.width >= N) return load_floats<N>(at(i));
     return glm::vec<N, float>(convert(i));
+  }
+
+  /// Calls `body` with a function like `get`. For floats it makes no call, so a tight loop keeps its registers.
+  template <int N, class Body>
+  decltype(auto) with_reader(const Body& body) const {
+    if (format.component != Component::f32 || format.width < N) return body([this](size_t i) { return get<N>(i); });
+    return body([first = data, step = size_t{stride}](size_t i) { return load_floats<N>(first + i * step); });
   }
 
   uint32_t index(size_t i) const {

@@ -1,3 +1,5 @@
+#include <hwy/cache_control.h>
+
 #include <atomic>
 #include <cstring>
 #include <utility>
@@ -72,6 +74,12 @@ class BlockLister {
     const uint8_t type = pool_.types()[first + std::min(Pool::kBlock, pool_.high_water() - first) / 2];
     const Steady steady{type, state_.types[type].is_baked ? &state_.switches[type] : nullptr};
     sift(pool_, first, state_.view, state_.radii.data(), steady, state_.memories.data(), sifted_);
+    // The kernel has not brought these columns into the cache.
+    for (const uint32_t slot : std::span(sifted_.others).first(sifted_.other_count)) {
+      if ((pool_.flags[slot] & kShowsBar) == 0) continue;
+      for (const uint8_t* column : {pool_.health.data(), pool_.shield.data(), pool_.rank.data()})
+        hwy::Prefetch(column + slot);
+    }
     for (size_t level = 0; level < kLevels; ++level) {
       if (sifted_.steady_counts[level] > 0)
         count(type * kLevels + level).instances = static_cast<uint16_t>(sifted_.steady_counts[level]);

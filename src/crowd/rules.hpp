@@ -23,14 +23,13 @@ MUSTER_SHARED bool reaches(vec4 plane, vec3 centre, float radius) {
   return dot(vec3(plane), centre) + plane.w >= -radius;
 }
 
+MUSTER_SHARED uint count_below(vec4 limits, float value) {
+  return uint(limits.x < value) + uint(limits.y < value) + uint(limits.z < value) + uint(limits.w < value);
+}
+
 MUSTER_SHARED uint next_level(Switches switches, float squared_distance, float squared_scale, uint last_level) {
-  uint finest = 0U;
-  uint coarsest = 0U;
-  for (int level = 0; level < 4; ++level) {
-    finest += squared_distance > switches.must[level] * squared_scale ? 1U : 0U;
-    coarsest += squared_distance > switches.may[level] * squared_scale ? 1U : 0U;
-  }
-  return clamp(last_level, finest, coarsest);
+  return clamp(last_level, count_below(switches.must * squared_scale, squared_distance),
+               count_below(switches.may * squared_scale, squared_distance));
 }
 
 // What a view remembers of a unit is one byte, which is 0 if it did not list the unit last time. From the lowest bit,

@@ -58,7 +58,8 @@ void sift_block(const Pool& pool, size_t first, const View& shared_view, const f
   const auto is = [&](hn::Vec<Words> values, uint32_t value) HWY_ATTR { return hn::Eq(values, hn::Set(words, value)); };
   const auto has_none = [&](hn::Vec<Words> values, uint32_t bits)
                             HWY_ATTR { return is(hn::And(values, hn::Set(words, bits)), 0); };
-  const Switches switches = steady.switches != nullptr ? *steady.switches : Switches();
+  const auto [may, must] = std::bit_cast<std::array<std::array<float, kLevels>, 2>>(
+      steady.switches != nullptr ? *steady.switches : Switches());
   // A memory that is known, and not dissolving, is this plus its level.
   const uint32_t settled = steady.switches != nullptr ? settled_at(0) : 256;
   std::array<size_t, kLevels> steady_counts{};
@@ -103,10 +104,8 @@ void sift_block(const Pool& pool, size_t first, const View& shared_view, const f
     for (uint32_t level = 0; level < kLevels; ++level) {
       auto stays = hn::And(may_stay, is(memory, settled + level));
       if (hn::AllFalse(words, stays)) continue;
-      auto holds = hn::Le(squared, hn::Mul(hn::Set(floats, switches.must[static_cast<int>(level)]), squared_scale));
-      if (level > 0)
-        holds = hn::And(
-            holds, hn::Gt(squared, hn::Mul(hn::Set(floats, switches.may[static_cast<int>(level) - 1]), squared_scale)));
+      auto holds = hn::Le(squared, hn::Mul(hn::Set(floats, must[level]), squared_scale));
+      if (level > 0) holds = hn::And(holds, hn::Gt(squared, hn::Mul(hn::Set(floats, may[level - 1]), squared_scale)));
       stays = hn::And(stays, hn::RebindMask(words, holds));
       store_instances({places[0] + i, places[1] + i, places[2] + i, orientations + i, playbacks + i, paints + i}, stays,
                       &out.steady[level][3 * steady_counts[level]]);

@@ -31,14 +31,16 @@ std::optional<dmat3> axes_of(const Shape& shape, const std::array<size_t, 3>& an
 /// True if `turn * (from - from_origin)` is near `to - to_origin` at every vertex. NaN counts as far.
 bool all_within(const Shape& from, const Shape& to, Stream Shape::* attribute, const mat3& turn,
                 const vec3& from_origin, const vec3& to_origin, float tolerance) {
-  const Stream source = from.*attribute;
-  const Stream target = to.*attribute;
-  for (size_t i = 0; source && i < from.vertices.size(); ++i) {
-    const vec3 error =
-        turn * (source.get<3>(from.vertices[i]) - from_origin) - (target.get<3>(to.vertices[i]) - to_origin);
-    if (!(glm::dot(error, error) <= tolerance * tolerance)) return false;
-  }
-  return true;
+  if (!(from.*attribute)) return true;
+  return (from.*attribute).with_reader<3>([&](const auto source) {
+    return (to.*attribute).with_reader<3>([&](const auto target) {
+      for (size_t i = 0; i < from.vertices.size(); ++i) {
+        const vec3 error = turn * (source(from.vertices[i]) - from_origin) - (target(to.vertices[i]) - to_origin);
+        if (!(glm::dot(error, error) <= tolerance * tolerance)) return false;
+      }
+      return true;
+    });
+  });
 }
 
 bool same_handedness(const Shape& a, const Shape& b) {

@@ -111,16 +111,17 @@ void find_topologies(const Document& document, Survey& survey) {
 }
 
 void measure(Geometry& geometry, const geometry::Topology& topology) {
-  const Stream positions = geometry.positions;
-  Bounds<vec3> bounds;
-  vec3 zeros(0);  // stays zero unless a coordinate is NaN or infinite
-  for (const Id vertex : topology.vertices) {
-    const vec3 position = positions.get<3>(vertex);
-    bounds.add(position);
-    zeros += position * 0.0F;
-  }
-  if (zeros != vec3(0)) gltf::fail_on_vertex(geometry.mesh, geometry.slot);
-  if (!bounds.empty()) geometry.bounds = {bounds.low, bounds.high};
+  geometry.positions.with_reader<3>([&](const auto read) {
+    Bounds<vec3> bounds;
+    vec3 zeros(0);  // stays zero unless a coordinate is NaN or infinite
+    for (const Id vertex : topology.vertices) {
+      const vec3 position = read(vertex);
+      bounds.add(position);
+      zeros += position * 0.0F;
+    }
+    if (zeros != vec3(0)) gltf::fail_on_vertex(geometry.mesh, geometry.slot);
+    if (!bounds.empty()) geometry.bounds = {bounds.low, bounds.high};
+  });
 }
 
 }  // namespace

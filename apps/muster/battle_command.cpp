@@ -99,7 +99,7 @@ cli::ExitCode BattleCommand::run(const cli::Common& common,
     cli::print(cli::bold(text("{}: {} in {}; {} in {}", count("units", "unit"), count("instances", "instance"),
                               count("draws", "draw"), count("deaths", "death"), count("frames", "frame"))));
     if (draws) {
-      cli::print(text("{} in the far tier; {} batches; on {}",
+      cli::print(text("{} in the far tier; batches: {}; on {}",
                       cli::grouped(static_cast<uint64_t>(result["far"].integer())), result["batches"].integer(),
                       cli::printable(result["device"].string())));
     }

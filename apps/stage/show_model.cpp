@@ -36,8 +36,15 @@ class Viewer {
   Viewer(const cli::ViewCommand& command, const cli::Common& common, std::deque<File>& files, Screen& screen)
       : common_(common), files_(files), screen_(screen), colours_by_draw_(command.colours_by_draw) {
     const gltf::Document& first = files.front().document;
-    choose_clip(!command.clip.empty() ? gltf::find_clip(first, command.clip) : first.animations.empty() ? kNone : 0);
+    in_file(command.input.string(), [&] {
+      choose_clip(!command.clip.empty() ? gltf::find_clip(first, command.clip) : first.animations.empty() ? kNone : 0);
+    });
     load();
+    if (screen_.has_window()) return;
+    // Drivers compile their shaders in the first frame, which is not timed.
+    show_frame();
+    timings_ = {};
+    seconds_ = 0;
   }
 
   void show_frame() {

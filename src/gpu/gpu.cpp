@@ -131,7 +131,7 @@ void Gpu::reserve(VkCommandBuffer commands, Buffer& storage, size_t size) {
   const size_t most = limits_.maxStorageBufferRange & ~size_t{3};
   if (size > most) {
     throw Error(text("a buffer of {} MiB is past this device's limit of {} MiB", size >> 20, most >> 20),
-                "draw fewer units, types or frames");
+                "draw fewer units, types, frames or pixels");
   }
   const Buffer old = std::exchange(storage, buffer(std::min(with_headroom(size), most)));
   barrier(commands, kEverything, kTransfer);

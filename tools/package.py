@@ -72,9 +72,9 @@ def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
-def describe(path: Path) -> dict[str, str | int]:
+def describe(path: Path, size_key: str) -> dict[str, str | int]:
     content = path.read_bytes()
-    return {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
+    return {"sha256": hashlib.sha256(content).hexdigest(), size_key: len(content)}
 
 
 def make_channel(tree: Path, version: str, channel: Path) -> Path:
@@ -83,6 +83,7 @@ def make_channel(tree: Path, version: str, channel: Path) -> Path:
     index |= {"depends": [f"__glibc >={GLIBC}"], "license": "MIT"}
     paths = [
         {"_path": str(path.relative_to(tree)), "path_type": "softlink" if path.is_symlink() else "hardlink"}
+        | describe(path, "size_in_bytes")
         for path in files_in(tree)
     ]
     (tree / "info").mkdir()
@@ -93,7 +94,7 @@ def make_channel(tree: Path, version: str, channel: Path) -> Path:
     with tarfile.open(package, "w:bz2") as archive:
         for path in files_in(tree):
             archive.add(path, path.relative_to(tree), filter=without_owner)
-    for subdir, packages in {"linux-64": {package.name: index | describe(package)}, "noarch": {}}.items():
+    for subdir, packages in {"linux-64": {package.name: index | describe(package, "size")}, "noarch": {}}.items():
         (channel / subdir).mkdir(exist_ok=True)
         (channel / subdir / "repodata.json").write_text(json.dumps({"info": {"subdir": subdir}, "packages": packages}))
     return package

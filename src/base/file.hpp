@@ -1,6 +1,6 @@
 #pragma once
 
-// The only place that calls the operating system directly.
+// Files, through the operating system directly.
 
 #include <filesystem>
 #include <string>

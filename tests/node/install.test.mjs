@@ -5,7 +5,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { build, muster, project, sample, scratch } from './support.mjs';
+import { build, muster, onPath, project, sample, scratch } from './support.mjs';
 
 const folder = scratch('install');
 const town = sample('town', join(folder, 'town.glb'), 36);
@@ -30,6 +30,12 @@ test('pixi installs the conda package', () => {
     + 'platforms = ["linux-64"]\n[dependencies]\nmuster = "*"\n');
   run(process.env.PIXI_EXE, ['install', '--quiet'], { env: { HOME: folder, PIXI_CACHE_DIR: join(folder, 'cache') } });
   assert.equal(drawsAfter(join(folder, '.pixi/envs/default/bin/muster')), 3);
+});
+
+test('micromamba installs it too', { skip: !onPath('micromamba') && 'install micromamba' }, () => {
+  run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'mamba'), condaPackage],
+    { env: { PATH: process.env.PATH, HOME: folder } });
+  assert.equal(drawsAfter(join(folder, 'mamba/bin/muster')), 3);
 });
 
 test('the C++ examples build against it, and run', () => {

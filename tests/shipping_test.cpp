@@ -103,7 +103,7 @@ TEST(Quantize, TheGridOfInstancesIsOnTheirNode) {
 
 TEST(Quantize, MeshoptGetsJoinedVerticesInAnOrderOfSmallDeltas) {
   const auto packed = [](const Bytes& model, bool ids, bool reorder) {
-    Options options{
+    const Options options{
         .ids = ids, .instance = false, .reorder = reorder, .compression = Compression::meshopt, .quantize = 0.005};
     const std::vector<uint8_t> bytes = optimize(model.span(), options).bytes;
     EXPECT_EQ(describe(compared(model, Bytes::from(bytes), {.picking = ids})), "");

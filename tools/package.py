@@ -82,8 +82,8 @@ def make_channel(tree: Path, version: str, channel: Path) -> Path:
     index = {"name": "muster", "version": version, "build": "0", "build_number": 0, "subdir": "linux-64"}
     index |= {"depends": [f"__glibc >={GLIBC}"], "license": "MIT"}
     paths = [
-        {"_path": str(path.relative_to(tree)), "path_type": "softlink" if path.is_symlink() else "hardlink"}
-        | describe(path, "size_in_bytes")
+        describe(path, "size_in_bytes")
+        | {"_path": str(path.relative_to(tree)), "path_type": "softlink" if path.is_symlink() else "hardlink"}
         for path in files_in(tree)
     ]
     (tree / "info").mkdir()

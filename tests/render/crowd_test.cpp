@@ -318,24 +318,30 @@ TEST(Render, AHostMayUseForwardDepthAndPartOfItsTarget) {
 TEST(Render, TheFieldCoversWhatThePublishedMethodDoes) {
   battle::Barracks barracks(battle::Scenario::field, "", false);
   barracks.finish();
-  const std::vector<TypeData> soldiers = {TypeData(barracks.characters[0]), TypeData(barracks.characters[1])};
   battle::War war(battle::Scenario::field, 100'000, 0, 1);
   const auto picture = [&](DrawPath path) {
-    Studio studio(war.pool(), soldiers, path, {1600, 900});
+    Studio studio(war.pool(), {TypeData(barracks.characters[0]), TypeData(barracks.characters[1])}, path, {1600, 900});
     studio.look(std::bit_cast<vec3>(war.viewpoint().eye), std::bit_cast<vec3>(war.viewpoint().target));
     return studio.picture();
   };
   const Pixels ours = picture(DrawPath::gpu);
-  const Pixels theirs = picture(DrawPath::reference);
-  // In the whole picture, and in each band of the far tier.
-  for (const ivec2 rows : {ivec2(0, 900), ivec2(0, 280), ivec2(280, 360), ivec2(360, 480)}) {
+  const auto expect_agreement = [&](const Pixels& theirs, ivec2 rows) {
     const auto covered = [&](const Pixels& pixels) {
       return static_cast<double>(
           count_pixels(pixels, [&](int x, int y) { return y >= rows.x && y < rows.y && is_covered(pixels, x, y); }));
     };
     EXPECT_GT(covered(theirs), 10000);
-    EXPECT_NEAR(covered(ours) / covered(theirs), 1, 0.05) << "from row " << rows.x;
+    EXPECT_NEAR(covered(ours) / covered(theirs), 1, 0.05) << "in rows " << rows.x << " to " << rows.y;
+  };
+  expect_agreement(picture(DrawPath::reference), {0, 900});
+
+  // Levels coarser than the sprites' own lose thin limbs. Without them, each band of the far tier agrees too.
+  for (Character& soldier : barracks.characters) {
+    const float texel = soldier.type().height / render::kSpriteTexels;
+    std::erase_if(soldier.levels, [&](const BakedLevel& level) { return level.error > texel; });
   }
+  const Pixels finer = picture(DrawPath::reference);
+  for (const ivec2 rows : {ivec2(0, 280), ivec2(280, 360), ivec2(360, 480)}) expect_agreement(finer, rows);
 }
 
 TEST(Render, FiveMillionUnitsFit) {

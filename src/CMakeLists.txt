@@ -34,7 +34,7 @@ muster_module(gltf USES image LIBRARIES draco::draco meshoptimizer::meshoptimize
 muster_module(geometry USES base LIBRARIES meshoptimizer::meshoptimizer)
 muster_module(scene USES gltf geometry)
 muster_module(tiles USES gltf LIBRARIES libdeflate::libdeflate_shared simdjson::simdjson)
-muster_module(verify USES tiles)
+muster_module(verify USES scene tiles)
 muster_module(optimize USES scene verify)
 muster_module(audit USES optimize LIBRARIES simdjson::simdjson)
 muster_module(crowd USES base LIBRARIES hwy::hwy)

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/signals.hpp"
 #include "edit.hpp"
 #include "gltf/container.hpp"
 #include "gltf/read.hpp"
@@ -115,7 +116,7 @@ TEST(Files, AFailureLeavesAnEarlierOutputAndNoLitter) {
 
 /// Writes a model and its buffer over earlier ones, under a limit on the size of a file.
 [[noreturn]] void write_under_limit(const Path& folder, rlim_t bytes) {
-  guard_writes_against_signals();
+  guard_files_against_signals();
   const rlimit limit{bytes, bytes};
   setrlimit(RLIMIT_FSIZE, &limit);
   const Bytes piece = Buffer::zeroed(1 << 20).share();

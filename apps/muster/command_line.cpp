@@ -9,6 +9,7 @@
 #include "audit_command.hpp"
 #include "bake_command.hpp"
 #include "base/file.hpp"
+#include "base/signals.hpp"
 #include "completion.hpp"
 #include "optimize/report_sum.hpp"
 #include "optimize_command.hpp"
@@ -53,7 +54,12 @@ void add_pass_options(CLI::App& command, Options& options) {
   off("single-side", options.single_side, "Keep hidden back faces, for viewers that cut sections");
   off("merge", options.merge, "Merge nothing");
   off("reorder", options.reorder, "Keep the order of triangles");
+  off("engine-names", options.engine_names, "Also merge the colliders and LODs that game engines find by name");
   command.add_option("--keep", options.keep, "Leave nodes of this name as nodes; * and ? match anything; repeatable")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  command
+      .add_option("--keep-material", options.keep_materials, "Keep materials of this name apart, and named; repeatable")
       ->type_name("PATTERN")
       ->allow_extra_args(false);
   command.add_option("--cell-size", options.cell_size, "Width of a cell, in the model's units (default: 150 m)")
@@ -148,6 +154,9 @@ CLI::App& add_verify(CLI::App& app, Common& common, VerifyCommand& verify) {
       ->type_name("DIR");
   command.add_flag_callback(
       "--no-picking", [&verify] { verify.options.picking = false; }, "Ignore names, extras and ids");
+  command.add_flag_callback(
+      "--no-engine-names", [&verify] { verify.options.engine_names = false; },
+      "Let the colliders and LODs that game engines find by name be merged");
   command
       .add_option("--single-side-openness", verify.options.single_side_openness,
                   "Let shells this open (0 to 1) lose their backs")
@@ -306,7 +315,7 @@ ExitCode parse_and_run(int count, char** arguments, const Stage& stage) {
 
 int run(int count, char** arguments, const Stage& stage) {
   try {
-    guard_writes_against_signals();
+    guard_files_against_signals();
     const ExitCode code = parse_and_run(count, arguments, stage);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to stdout");
     return code;

@@ -39,6 +39,12 @@ ExitCode OptimizeCommand::run(const Common& common) const {
     print(bold(printable(input + " -> " + (options.dry_run ? "(dry run: nothing written)" : output))));
     print_report(report, milliseconds);
   }
+  for (const PatternUse& use : report.patterns) {
+    // Another shard may have the name.
+    if (use.matches > 0 || common.quiet || chosen.shard_count > 1) continue;
+    print_message(text("warning: {} matches nothing{}", use.option,
+                       use.near_miss.empty() ? "" : "; the nearest is " + use.near_miss));
+  }
   for (const Error& failure : report.failures) print_message(failure.what());
   return report.failures.size() > report.failed_checks ? kBadInput : report.failed_checks > 0 ? kCheckFailed : kDone;
 }

@@ -70,7 +70,7 @@ void Model::upload_shapes(VkCommandBuffer commands) {
   const auto streams_of = [](const check::Source& source) {
     std::array<Stream, kAttributes> streams = {source.positions, source.normals, source.tangents, source.colours};
     for (size_t map = 0; map < kMaps; ++map) {
-      const check::Channel& channel = ModelMaterials::channel_of(*source.shader, map);
+      const scene::Channel& channel = ModelMaterials::channel_of(*source.shader, map);
       if (channel.picture != nullptr) streams[kFirstUv + map] = source.uvs[channel.set];
     }
     return streams;

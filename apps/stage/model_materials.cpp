@@ -6,7 +6,7 @@
 
 namespace muster::stage {
 
-Map ModelMaterials::add_map(const check::Channel& channel, bool is_srgb) {
+Map ModelMaterials::add_map(const scene::Channel& channel, bool is_srgb) {
   const mat3 rows = glm::transpose(channel.transform);
   Map map{rows[0], rows[1], 0};
   if (channel.picture == nullptr) return map;
@@ -21,16 +21,16 @@ Map ModelMaterials::add_map(const check::Channel& channel, bool is_srgb) {
   return map;
 }
 
-Id ModelMaterials::add(const check::Shader& shader) {
+Id ModelMaterials::add(const scene::Shader& shader) {
   const auto [number, is_new] = numbers_.try_emplace(&shader, materials_.size());
   if (!is_new) return number->second;
   const auto setting = [&](std::string_view extension, std::string_view name, double usual) {
     return static_cast<float>(gltf::extension(shader.rest, extension)[name].number(usual));
   };
   const vec4 finish = shader.channels[gltf::kMetalAndRoughness].factor;
-  const bool is_glossy = check::base_colour_slot(shader) != gltf::kBaseColour ||
+  const bool is_glossy = scene::base_colour_slot(shader) != gltf::kBaseColour ||
                          gltf::extension(shader.rest, gltf::kSlots[gltf::kDiffuse].owner).is_object();
-  Material material{.colour = check::base_colour_factor(shader),
+  Material material{.colour = scene::base_colour_factor(shader),
                     .emission = vec3(shader.channels[gltf::kEmission].factor) *
                                 setting("KHR_materials_emissive_strength", "emissiveStrength", 1),
                     .metal = is_glossy ? 0 : finish.b,

@@ -12,6 +12,7 @@
 #include "stage/picking.hpp"
 #include "stage/screen.hpp"
 #include "stage/shows.hpp"
+#include "tiles/outputs.hpp"
 
 namespace muster::stage {
 namespace {
@@ -205,9 +206,11 @@ Json show_model(const cli::ViewCommand& command, const cli::Common& common) {
   std::deque<File> files;
   files.emplace_back(command.input, command.root);
   if (!command.other.empty()) files.emplace_back(command.other, command.root);
+  tiles::Outputs outputs;
   for (const File& file : files) {
-    for (const Path& source : file.document.source_files) refuse_overwriting(command.showing.screenshot, source);
+    for (const FileStamp& source : file.document.source_files) outputs.protect(source.path);
   }
+  outputs.claim(command.showing.screenshot);
   screen.emplace(command.showing, "muster view");
   Viewer viewer(command, common, files, *screen);
   for (size_t frame = 0; frame < command.showing.frames_or(1) && screen->next_frame(); ++frame) viewer.show_frame();

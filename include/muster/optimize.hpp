@@ -59,6 +59,11 @@ struct Options {
   unsigned shard_count = 1;
   /// Told how many files of a tileset or folder are done, from one thread at a time.
   std::function<void(size_t done, size_t total)> progress;
+
+  /// Materials whose names match one of these shell patterns keep their names, and merge with no other.
+  std::vector<std::string> keep_materials;
+  /// Nodes that game engines read by name, such as colliders and LODs, stay nodes, with their meshes.
+  bool engine_names = true;
 };
 
 /// Optimizes a .glb, .gltf or tile into a file, or a tileset.json or folder into a folder. Throws Error, and then

@@ -44,6 +44,13 @@ struct Copied {
   uint64_t files = 0;
 };
 
+/// How many names a pattern of `keep` or `keep_materials` matched.
+struct PatternUse {
+  std::string option;  ///< the flag and its pattern, as in "--keep door_*"
+  uint64_t matches = 0;
+  std::string near_miss;  ///< a name that it nearly matches; may be empty
+};
+
 struct Report {
   Counts before;
   Counts after;
@@ -63,6 +70,7 @@ struct Report {
   std::vector<Copied> copied;
   std::vector<Error> failures;
   uint64_t failed_checks = 0;  ///< the failures that were a CheckFailure
+  std::vector<PatternUse> patterns;
 };
 
 }  // namespace muster

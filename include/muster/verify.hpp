@@ -20,11 +20,14 @@ struct VerifyOptions {
   std::filesystem::path root;
   /// 0 uses every core.
   unsigned threads = 0;
+  /// Nodes that game engines read by name must keep their meshes, if `picking` is on.
+  bool engine_names = true;
 };
 
 struct Difference {
   std::string file;  ///< within a tileset or folder; otherwise empty
-  /// "missing", "added", "facing", "sides", "normals", "material", "picking", "pose", "clips", "scene" or "tile"
+  /// "missing", "added", "facing", "sides", "normals", "material", "picking", "order", "pose", "bounds", "clips",
+  /// "scene", "extension" or "tile"
   std::string kind;
   std::string object;
   std::string detail;

@@ -101,7 +101,10 @@ void audit_deeply(FileAudit& audit, const Path& root, bool is_tile) {
     const Options options =
         optimizer::options_for(document, leaf.container, is_tile ? tiles::Role::tile : tiles::Role::model, {});
     const optimizer::Lap untimed = [](const char*) {};
-    Job job = optimizer::prepare(document, options, nullptr, untimed);
+    Job job = optimizer::prepare(
+        document, options, nullptr,
+        is_tile || leaf.container != tiles::Container::bare ? optimizer::Viewer::cesium : optimizer::Viewer::three,
+        untimed);
     find_needless_blending(job, deep);
     const optimizer::Plan plan = optimizer::make_plan(job, false, untimed);
     optimizer::add_report(reasons, {.reasons = plan.reasons});

@@ -9,6 +9,7 @@
 #include "base/parallel.hpp"
 #include "gltf/read.hpp"
 #include "optimize/pipeline.hpp"
+#include "tiles/outputs.hpp"
 
 namespace muster {
 namespace {
@@ -77,8 +78,11 @@ struct Baker::State {
     Stopwatch unused_clock;
     Report unused_report;
     optimizer::run_passes(still,
-                          {.instance = false, .single_side = false, .cell_size = std::numeric_limits<double>::max()},
-                          {}, unused_clock, unused_report);
+                          {.instance = false,
+                           .single_side = false,
+                           .cell_size = std::numeric_limits<double>::max(),
+                           .engine_names = false},
+                          {.viewer = optimizer::Viewer::crowd}, unused_clock, unused_report);
     character.clips = schedule.clips;
     character.frames = static_cast<uint32_t>(schedule.frames.size());
     for (gltf::Node& node : still.nodes) {
@@ -249,17 +253,17 @@ Character Baker::take() && {
 void Baker::write(const Path& output) {
   if (!is_model_extension(extension_of(output)))
     throw Error("the output must end in .glb or .gltf").in_file(output.string());
-  refuse_overwriting(output, state_->file);
   const Character& baked = character();
+  tiles::Outputs outputs;
+  outputs.protect(state_->file);
+  for (const FileStamp& source : state_->source.source_files) outputs.protect(source.path);
+  outputs.claim(output);
   with_threads(state_->options.threads, [&] {
     gltf::Document document = state_->still;
     baking::write_character(document, baked, state_->tangents, state_->figure->placement(),
                             state_->options.pose.has_value());
-    const gltf::Serialized result = gltf::serialize(document, output);
-    for (const OutputFile& written : result.files) {
-      for (const Path& source : state_->source.source_files) refuse_overwriting(written.path, source);
-    }
-    write_files(result.files);
+    const auto claim = [&](const OutputFile& file) { return outputs.try_claim(file, output); };
+    outputs.write(gltf::serialize_to(document, {output, extension_of(output) == ".gltf", claim}).files, {});
   });
 }
 

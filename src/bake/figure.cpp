@@ -175,6 +175,7 @@ Document Figure::still(const std::vector<Vertex>& posed) const {
   still.textures = document_.textures;
   still.samplers = document_.samplers;
   still.images = document_.images;
+  still.has_undeclared_transforms = document_.has_undeclared_transforms;
   Ids nodes;
   for (const Limb& limb : limbs_) {
     const gltf::Node& source = document_.nodes[limb.draw->node];

@@ -1,17 +1,17 @@
 #include "bake/surface.hpp"
 
 #include "base/error.hpp"
-#include "verify/shading.hpp"
+#include "scene/shading.hpp"
 
 namespace muster::baking {
 
 void read_surfaces(const gltf::Document& document, Character& character) {
-  check::Shaders shaders(document);
+  scene::Shaders shaders(document);
   for (BakedPart& part : character.parts) {
     const gltf::Primitive& primitive = document.meshes[part.mesh].primitives.front();
-    const check::Shader& shader = shaders.of(primitive.material);
-    const check::Channel& base = shader.channels[check::base_colour_slot(shader)];
-    const check::Channel& emission = shader.channels[gltf::kEmission];
+    const scene::Shader& shader = shaders.of(primitive.material);
+    const scene::Channel& base = shader.channels[scene::base_colour_slot(shader)];
+    const scene::Channel& emission = shader.channels[gltf::kEmission];
     part.has_triangles = primitive.mode == Mode::triangles;
     BakedSurface& surface = part.surface;
     surface.is_two_sided = shader.two_sided;
@@ -19,7 +19,7 @@ void read_surfaces(const gltf::Document& document, Character& character) {
     surface.is_blended = shader.alpha_mode == gltf::AlphaMode::blend;
     surface.alpha_cutoff = shader.alpha_mode == gltf::AlphaMode::mask ? shader.cutoff : 0;
     if (emission.picture == nullptr) surface.emission = std::bit_cast<std::array<float, 3>>(vec3(emission.factor));
-    const vec4 factor = check::base_colour_factor(shader);
+    const vec4 factor = scene::base_colour_factor(shader);
     const Stream colours = document.stream(primitive, "COLOR_0");
     for (size_t i = 0; i < part.vertices; ++i)
       surface.colours.push_back(std::bit_cast<std::array<float, 4>>(factor * (colours ? colours.get<4>(i) : vec4(1))));

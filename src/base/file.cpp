@@ -3,19 +3,19 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/signals.hpp"
+#include "base/strings.hpp"
 
 namespace muster {
 namespace {
@@ -42,32 +42,27 @@ class Descriptor {
   int number_;
 };
 
-std::atomic<int> writers = 0;
-std::atomic<int> pending_signal = 0;
-
-void die_of(int signal) {
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+Error changed_during_run(const Path& path) {
+  return Error("the file changed or was cut short during the run", "run again once it is saved").in_file(path.string());
 }
 
-void die_unless_writing(int signal) {
-  pending_signal = signal;
-  if (writers == 0) die_of(signal);
+Bytes read_whole(const Descriptor& file, size_t size, const Path& path) {
+  constexpr size_t kBytesPerTask = size_t{4} << 20;
+  const Buffer buffer(size);
+  parallel_for((size + kBytesPerTask - 1) / kBytesPerTask, 1, [&](size_t task) {
+    for (size_t at = task * kBytesPerTask, end = std::min(at + kBytesPerTask, size); at < end;) {
+      const ssize_t count = ::pread(file.number(), buffer.data() + at, end - at, static_cast<off_t>(at));
+      if (count < 0) fail_on(path, "read");
+      if (count == 0) throw changed_during_run(path);
+      at += static_cast<size_t>(count);
+    }
+  });
+  return buffer.share();
 }
-
-/// Puts off a signal until the last writer has cleaned up.
-struct Writer {
-  Writer() { ++writers; }
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer() {
-    if (--writers == 0 && pending_signal != 0) die_of(pending_signal);
-  }
-};
 
 bool write_piece(ByteSpan piece, std::FILE* stream) {
   constexpr size_t kBytesBetweenLooks = size_t{16} << 20;
-  for (size_t at = 0; at < piece.size() && pending_signal == 0; at += kBytesBetweenLooks) {
+  for (size_t at = 0; at < piece.size() && !DeferredSignals::is_pending(); at += kBytesBetweenLooks) {
     const size_t size = std::min(kBytesBetweenLooks, piece.size() - at);
     if (std::fwrite(&piece[at], 1, size, stream) != size) return false;
   }
@@ -75,14 +70,14 @@ bool write_piece(ByteSpan piece, std::FILE* stream) {
 }
 
 void write_pieces(const OutputFile& file, const Path& aside) {
-  if (pending_signal != 0) fail_on(file.path, "write", EINTR);
+  if (DeferredSignals::is_pending()) fail_on(file.path, "write", EINTR);
   std::FILE* stream = std::fopen(aside.c_str(), "wb");
   if (stream == nullptr) fail_on(file.path, "write");
   const bool written =
       std::ranges::all_of(file.pieces, [&](const Bytes& piece) { return write_piece(piece.span(), stream); });
   const int code = errno;
   if (std::fclose(stream) != 0 || !written) fail_on(file.path, "write", written ? errno : code);
-  if (pending_signal != 0) fail_on(file.path, "write", EINTR);
+  if (DeferredSignals::is_pending()) fail_on(file.path, "write", EINTR);
 }
 
 }  // namespace
@@ -93,14 +88,23 @@ Bytes read_file(const Path& path) {
   if (::fstat(file.number(), &status) != 0) fail_on(path, "read");
   if (!S_ISREG(status.st_mode)) throw Error("not a regular file").in_file(path.string());
   const auto size = static_cast<size_t>(status.st_size);
-  if (size < kSmallestMappedFile) {
-    const Buffer buffer(size);
-    if (::read(file.number(), buffer.data(), size) != status.st_size) fail_on(path, "read");
-    return buffer.share();
+  if (size >= kSmallestMappedFile) {
+    Bytes mapped = map_guarded(file.number(), size, text("muster: {}\n", changed_during_run(path).what()));
+    if (!mapped.empty()) return mapped;
   }
-  void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-  if (mapping == MAP_FAILED) fail_on(path, "map");
-  return {{static_cast<const uint8_t*>(mapping), [mapping, size](const uint8_t*) { ::munmap(mapping, size); }}, size};
+  return read_whole(file, size, path);
+}
+
+FileStamp::FileStamp(Path file) : path(std::move(file)) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return;
+  size = static_cast<uint64_t>(status.st_size);
+  modified =
+      static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(status.st_mtim.tv_nsec);
+}
+
+void FileStamp::refuse_if_changed() const {
+  if (FileStamp(path) != *this) throw changed_during_run(path);
 }
 
 size_t OutputFile::size() const {
@@ -118,7 +122,7 @@ Bytes OutputFile::joined() const {
 
 void write_files(const std::vector<OutputFile>& files, const Path& aside_folder) {
   static std::atomic<size_t> written = 0;
-  const Writer writer;
+  const DeferredSignals deferred;
   std::vector<Path> asides;
   std::error_code code;
   try {
@@ -135,13 +139,6 @@ void write_files(const std::vector<OutputFile>& files, const Path& aside_folder)
   } catch (...) {
     for (const Path& aside : asides) std::filesystem::remove(aside, code);
     throw;
-  }
-}
-
-void guard_writes_against_signals() {
-  std::signal(SIGXFSZ, SIG_IGN);
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    if (std::signal(signal, die_unless_writing) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
 }
 
@@ -184,21 +181,12 @@ FolderLock::~FolderLock() { ::close(descriptor_); }
 
 std::string extension_of(std::string_view path) {
   const size_t dot = path.find_last_of("./");
-  std::string extension(dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot) : "");
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
+  return lower_case(dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot) : "");
 }
 
 bool is_same_file(const Path& a, const Path& b) {
   std::error_code missing;
   return std::filesystem::equivalent(a, b, missing);
-}
-
-void refuse_overwriting(const Path& output, const Path& input) {
-  if (is_same_file(output, input)) {
-    throw Error("this is part of the input, which muster never overwrites", "choose another output")
-        .in_file(output.string());
-  }
 }
 
 bool is_terminal(int descriptor) { return ::isatty(descriptor) == 1; }

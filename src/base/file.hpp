@@ -15,6 +15,17 @@ using Path = std::filesystem::path;
 /// The file's contents, mapped or read as suits its size.
 Bytes read_file(const Path& path);
 
+/// A file's size and time of change, now. Both are 0 if it is missing.
+struct FileStamp {
+  explicit FileStamp(Path file);
+  bool operator==(const FileStamp&) const = default;
+  void refuse_if_changed() const;
+
+  Path path;
+  uint64_t size = 0;
+  uint64_t modified = 0;
+};
+
 /// A file to be written, as pieces that are never joined in memory.
 struct OutputFile {
   Path path;
@@ -27,10 +38,6 @@ struct OutputFile {
 /// Writes every file aside, then renames them into place in order. On failure, earlier contents stay.
 /// Aside is beside each file, or in `aside_folder`.
 void write_files(const std::vector<OutputFile>& files, const Path& aside_folder = {});
-
-/// For a program's `main`. A signal that ends the process first lets `write_files` finish its renames, or remove what
-/// it has written aside. A limit on file size becomes an error, like a full disk.
-void guard_writes_against_signals();
 
 /// Up to `room.size()` bytes from the start of a file.
 struct FileStart {
@@ -64,8 +71,6 @@ inline std::string extension_of(const Path& path) { return extension_of(path.str
 inline bool is_model_extension(std::string_view extension) { return extension == ".glb" || extension == ".gltf"; }
 
 bool is_same_file(const Path& a, const Path& b);
-/// Throws if `output` is the file `input`.
-void refuse_overwriting(const Path& output, const Path& input);
 
 bool is_terminal(int descriptor);
 

@@ -1,5 +1,7 @@
 #include "base/json_reader.hpp"
 
+#include "base/json_syntax.hpp"
+
 namespace muster {
 namespace {
 
@@ -22,6 +24,7 @@ void fail_json(simdjson::error_code code, std::string_view wanted) {
   if (code == simdjson::INCOMPLETE_ARRAY_OR_OBJECT || code == simdjson::UNCLOSED_STRING) {
     throw Error("the JSON is cut short", "export or download the file again");
   }
+  if (code == simdjson::NUMBER_ERROR) fail("invalid JSON: a number is malformed or too large");
   fail("invalid JSON: {}", simdjson::error_message(code));
 }
 
@@ -67,12 +70,14 @@ void JsonReader::expect_end() {
 Json Json::parse(std::string_view source) {
   // Inside an array, a scalar is a value like any other.
   const std::string wrapped = "[" + std::string(source) + "]";
-  JsonReader reader(wrapped, wrapped.size());
-  Array values;
-  for (auto item : expect(reader.root().get_array(), "JSON")) values.push_back(to_json(expect(item, "JSON")));
-  reader.expect_end();
-  if (values.size() != 1) fail("invalid JSON: expected one value");
-  return std::move(values.front());
+  return locating_syntax_errors(source, [&] {
+    JsonReader reader(wrapped, wrapped.size());
+    Array values;
+    for (auto item : expect(reader.root().get_array(), "JSON")) values.push_back(to_json(expect(item, "JSON")));
+    reader.expect_end();
+    if (values.size() != 1) fail("invalid JSON: expected one value");
+    return std::move(values.front());
+  });
 }
 
 }  // namespace muster

@@ -14,6 +14,10 @@ struct Topology {
   Ids indices;   ///< of local vertices
 
   size_t triangles() const { return corners == 3 ? indices.size() / 3 : 0; }
+  /// The source vertices of a triangle.
+  std::array<Id, 3> triangle(size_t index) const {
+    return {vertices[indices[3 * index]], vertices[indices[3 * index + 1]], vertices[indices[3 * index + 2]]};
+  }
   /// The same for topologies that join their local vertices alike.
   Hash hash() const {
     return hash_bytes({reinterpret_cast<const uint8_t*>(indices.data()), sizeof(Id) * indices.size()}, corners);

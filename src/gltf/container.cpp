@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/grouping.hpp"
+#include "base/strings.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -25,8 +26,10 @@ std::string_view trimmed_json(std::string_view json) {
   if (json.starts_with("\xef\xbb\xbf")) json.remove_prefix(3);
   const size_t first = json.find_first_not_of(" \t\r\n\0"sv);
   if (first == std::string_view::npos) throw Error("the file is empty", "export or download it again");
-  json = json.substr(first, json.find_last_not_of(" \t\r\n\0"sv) + 1 - first);
-  if (json.starts_with('{')) return json;
+  json = json.substr(0, json.find_last_not_of(" \t\r\n\0"sv) + 1);
+  // Blank lines stay, so that errors count lines as editors do.
+  if (json[first] == '{') return json.substr(json.rfind('\0', first) + 1);
+  json.remove_prefix(first);
   refuse_failed_download(json, "this");
   if (json.starts_with('<'))
     throw Error("this is XML or HTML, not glTF", "download the raw file, or export the model as glTF 2.0");
@@ -39,9 +42,9 @@ std::string_view trimmed_json(std::string_view json) {
 }  // namespace
 
 void refuse_failed_download(std::string_view content, std::string_view name) {
-  std::string start(content.substr(0, 64));
+  std::string start = lower_case(content.substr(0, 64));
   start.erase(0, start.find_first_not_of("\xef\xbb\xbf \t\r\n"));
-  for (char& c : start) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+
   if (start.starts_with("version https://git-lfs"))
     throw Error(text("{} is a Git LFS pointer", name), "run git lfs pull");
   if (start.starts_with("<!doctype html") || start.starts_with("<html"))

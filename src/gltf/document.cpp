@@ -58,12 +58,25 @@ const Json& Document::material_body(Id material) const {
   return material == kNone ? empty : *materials[material].body;
 }
 
+bool Document::declares_extension(std::string_view name) const {
+  return std::ranges::count(root["extensionsUsed"].items(), Json(name)) > 0;
+}
+
 bool Document::requires_extension(std::string_view name) const {
   return std::ranges::count(root["extensionsRequired"].items(), Json(name)) > 0;
 }
 
 void Document::require_extension(std::string_view name) {
   if (!requires_extension(name)) root.edit("extensionsRequired").edit_items().emplace_back(name);
+}
+
+bool has_bounding_vertices(const Document& document, const Primitive& primitive) {
+  const Stream indices = document.stream(primitive.indices);
+  const Stream joints = document.stream(primitive, "JOINTS_0");
+  for (size_t i = 0; joints && i < indices.count; ++i) {
+    if (indices.index(i) + 1 == joints.count) return false;
+  }
+  return joints && indices;
 }
 
 Json take_extension(Json& owner, std::string_view name) {

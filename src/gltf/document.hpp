@@ -3,7 +3,9 @@
 // A glTF asset. Only what passes edit is typed; the rest stays JSON, so nothing unknown is lost. Ids are stable:
 // passes append and detach, and `compact` drops and renumbers once, before writing.
 
+#include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -63,12 +65,17 @@ struct Accessor {
   Stream stream;
   double step = 0;            ///< the grid that compression left floats on; 0 if they are exact
   bool bounded = false;       ///< written with min and max
+  bool has_own_view = false;  ///< written to a buffer view of its own
   bool sparse = false;        ///< written sparse, if that is smaller
   bool is_direction = false;  ///< holds unit vectors that may be stored a step off, in the form that compresses best
   bool packed = false;        ///< stored inside a Draco payload
+  std::shared_ptr<const Accessor> fallback;  ///< of a packed one: what viewers without Draco read
   Json rest;
 
   static Accessor over(Bytes bytes, Format format, size_t count, size_t stride = 0);
+  /// A step so fine that codecs store the floats exactly.
+  static constexpr double kExactStep = 1e-35;
+
   /// The distance between neighbouring values, from either the format or compression.
   double precision() const { return step > 0 ? step : stream.format.step(); }
 };
@@ -95,6 +102,7 @@ struct Primitive {
   Mode mode = Mode::triangles;
   std::vector<Attributes> targets;
   Json rest;
+  bool keeps_order = false;  ///< its triangles coincide, so no codec may reorder them
 };
 
 struct Mesh {
@@ -102,6 +110,10 @@ struct Mesh {
   std::vector<Primitive> primitives;
   Json rest;
   bool wants_draco = false;  ///< for encode_draco
+  /// Its faces coincide with those of another mesh, so three.js must finish loading it in its turn.
+  bool needs_load_order = false;
+  /// The coarsest grid, in the world, on which its layered faces stay in their order; 0 if there is none.
+  double coarsest_step = std::numeric_limits<double>::infinity();
 };
 
 struct Node {
@@ -131,12 +143,25 @@ struct Image {
   Json rest;
   std::string uri;        ///< of the file that it was read from
   std::string tree_path;  ///< if set, the image stays that file of its tileset or library, and is written as `uri`
+  bool is_atlas = false;  ///< made in this run, in its final encoding
 };
 
-/// What extensions that muster does not know tie down.
+/// What extensions that muster does not know tie down. Each list is sorted.
 struct Foreign {
-  PerKind<Ids> owners;  ///< sorted
-  PerKind<Ids> pinned;  ///< sorted; these keep their number and content
+  PerKind<Ids> owners;
+  PerKind<Ids> pinned;   ///< these keep their number and content
+  PerKind<Ids> targets;  ///< the pinned items that may be pointed at; what uses them goes on doing so
+  bool names_buffers = false;
+  bool has_single_root = false;  ///< node 0 must stay the only root
+
+  bool is_target(Kind kind, Id id) const { return std::ranges::binary_search(targets[kind], id); }
+};
+
+/// A file that an extension names.
+struct SideFile {
+  std::string uri;
+  Bytes bytes;
+  bool is_copied = false;  ///< it stays a file of its tileset or library, under the same URI
 };
 
 struct Document {
@@ -157,7 +182,11 @@ struct Document {
   Foreign foreign;
   std::string meshopt;  ///< the extension that compresses the buffer views, if any
 
-  std::vector<Path> source_files;  ///< external files that were read
+  /// KHR_texture_transform is used and not declared. three.js then ignores it, and other viewers do not.
+  bool has_undeclared_transforms = false;
+
+  std::vector<SideFile> side_files;
+  std::vector<FileStamp> source_files;  ///< external files that were read
   size_t source_bytes = 0;
 
   size_t count(Kind kind) const;
@@ -169,9 +198,13 @@ struct Document {
   /// Empty for kNone, the default material.
   const Json& material_body(Id material) const;
 
+  bool declares_extension(std::string_view name) const;
   bool requires_extension(std::string_view name) const;
   void require_extension(std::string_view name);
 };
+
+/// Whether a skinned primitive ends in a vertex that no index names. Such vertices are there to widen its bounds.
+bool has_bounding_vertices(const Document& document, const Primitive& primitive);
 
 /// Calls `body` with the vector that holds `kind`; the root has none.
 template <class AnyDocument, class Body>

@@ -13,7 +13,7 @@ void decode_draco(Document& document, Allowance& allowance);
 void unpack_draco(Document& document);
 
 /// Compresses the triangle lists of the meshes that want it. An accessor is quantized no coarser than its step, or
-/// where it has none, finely enough not to be seen. Primitives whose vertex order matters are left as they are. The
+/// where it has none, than 1/1,024. Primitives whose vertex order matters are left as they are. The
 /// accessors of the result only describe it, so this is the last step before `compact` and writing.
 void encode_draco(Document& document);
 

@@ -61,6 +61,7 @@ Accessor decode_attribute(const draco::Mesh& mesh, Id unique_id, const Accessor&
   accessor.bounded = declared.bounded;
   accessor.packed = true;
   accessor.rest = declared.rest;
+  accessor.rest.take("sparse");
   return accessor;
 }
 
@@ -102,6 +103,11 @@ std::vector<Accessor> decode_primitive(const Document& document, const Primitive
   return decoded;
 }
 
+void replace_keeping_fallback(Accessor& accessor, Accessor decoded) {
+  if (!accessor.bytes.empty()) decoded.fallback = std::make_shared<const Accessor>(accessor);
+  accessor = std::move(decoded);
+}
+
 Hash payload_key(const Primitive& primitive) {
   Hash key = mix(extension(primitive.rest, kDraco).hash(), primitive.indices);
   for (const auto& [name, accessor] : primitive.attributes) key = mix(mix(key, name), accessor);
@@ -141,7 +147,7 @@ void decode_draco(Document& document, Allowance& allowance) {
         const Accessor& decoded = jobs[job].decoded[k];
         if (decoded.packed && (id == kNone || document.accessors[id].packed))
           id = append(document.accessors, Accessor());
-        if (decoded.packed) document.accessors[id] = decoded;
+        if (decoded.packed) replace_keeping_fallback(document.accessors[id], decoded);
         placed[job].push_back(id);
       }
       id = placed[job][k];
@@ -154,7 +160,10 @@ void unpack_draco(Document& document) {
   for (Mesh& mesh : document.meshes) {
     for (Primitive& primitive : mesh.primitives) take_extension(primitive.rest, kDraco);
   }
-  for (Accessor& accessor : document.accessors) accessor.packed = false;
+  for (Accessor& accessor : document.accessors) {
+    accessor.packed = false;
+    accessor.fallback.reset();
+  }
 }
 
 }  // namespace muster::gltf

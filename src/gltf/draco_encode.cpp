@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "gltf/draco.hpp"
 #include "gltf/extensions.hpp"
+#include "gltf/foreign.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -43,6 +44,12 @@ draco::DataType data_type(Component component) {
   return draco::DT_FLOAT32;
 }
 
+int bits_for(double range, double step) {
+  if (range <= step) return 8;
+  const double bits = std::ceil(std::log2(range / step + 1) - 1e-6);
+  return bits <= kMostBits ? std::max(static_cast<int>(bits), 8) : 0;
+}
+
 /// 0 stores the floats exactly, as ids and other custom attributes need.
 int quantization_bits(std::string_view name, const Accessor& accessor) {
   const Stream& stream = accessor.stream;
@@ -55,13 +62,7 @@ int quantization_bits(std::string_view name, const Accessor& accessor) {
   }
   const double range = name == "NORMAL" ? 2.0 : largest(bounds.size());
   if (!std::isfinite(range)) return 0;
-  double step = accessor.step;
-  // Positions: 0.1 mm, within 16 to 22 bits.
-  if (step <= 0 && name == "POSITION") step = std::clamp(1e-4, range / (0x1p22 - 1), range / 0x1p16);
-  if (step <= 0) step = name.starts_with("TEXCOORD_") ? 0x1p-16 : 0x1p-10;
-  if (range <= step) return 8;
-  const double bits = std::ceil(std::log2(range / step + 1) - 1e-6);
-  return bits > kMostBits ? 0 : std::max(static_cast<int>(bits), 8);
+  return bits_for(range, accessor.step > 0 ? accessor.step : 0x1p-10);
 }
 
 bool fits_draco(const Stream& stream) {
@@ -88,12 +89,32 @@ bool can_pack(const Document& document, const Primitive& primitive) {
          !counts_vertices && !is_foreign;
 }
 
-/// Draco's better codec reorders triangles, which shows where they blend.
+/// Draco's better codec reorders triangles, which shows where they blend or coincide, and drops unused vertices.
 bool keeps_order(const Document& document, const Primitive& primitive) {
-  return document.material_body(primitive.material)["alphaMode"] == Json("BLEND");
+  return primitive.keeps_order || document.material_body(primitive.material)["alphaMode"] == Json("BLEND") ||
+         has_bounding_vertices(document, primitive);
 }
 
-Packed pack(const Document& document, const Primitive& primitive) {
+/// The primitives of a mesh whose faces coincide share one grid for their positions.
+struct Grid {
+  Bounds<vec3> bounds;
+  int bits = 0;
+};
+
+std::optional<Grid> shared_grid(const Document& document, const Mesh& mesh) {
+  if (mesh.primitives.size() < 2 || std::ranges::none_of(mesh.primitives, &Primitive::keeps_order)) return std::nullopt;
+  Grid grid;
+  double step = std::numeric_limits<double>::max();
+  for (const Primitive& primitive : mesh.primitives) {
+    const Stream positions = document.stream(primitive, "POSITION");
+    for (size_t i = 0; i < positions.count; ++i) grid.bounds.add(positions.get<3>(i));
+    if (positions) step = std::min(step, document.accessors[find_attribute(primitive.attributes, "POSITION")].step);
+  }
+  grid.bits = bits_for(largest(grid.bounds.size()), step);
+  return grid;
+}
+
+Packed pack(const Document& document, const Primitive& primitive, const std::optional<Grid>& grid) {
   const uint32_t vertices = document.stream(primitive, "POSITION").count;
   const Stream indices = document.stream(primitive.indices);
   draco::Mesh mesh;
@@ -122,7 +143,13 @@ Packed pack(const Document& document, const Primitive& primitive) {
   encoder.SetEncodingMethod(keeps_order(document, primitive) ? draco::MESH_SEQUENTIAL_ENCODING
                                                              : draco::MESH_EDGEBREAKER_ENCODING);
   for (size_t i = 0; i < bits.size(); ++i) {
-    if (bits[i] > 0) encoder.SetAttributeQuantization(static_cast<int>(i), bits[i]);
+    if (bits[i] == 0) continue;
+    if (!grid || primitive.attributes[i].name != "POSITION") {
+      encoder.SetAttributeQuantization(static_cast<int>(i), bits[i]);
+    } else if (grid->bits > 0) {
+      encoder.SetAttributeExplicitQuantization(static_cast<int>(i), grid->bits, 3, &grid->bounds.low.x,
+                                               largest(grid->bounds.size()));
+    }
   }
   draco::EncoderBuffer output;
   // Draco refuses a mesh of nothing but degenerate triangles; it then stays uncompressed.
@@ -147,6 +174,7 @@ Hash content_key(const Document& document, const Primitive& primitive) {
 Id describe(Document& document, Id source, uint32_t count) {
   Accessor accessor = source == kNone ? Accessor() : document.accessors[source];
   accessor.packed = true;
+  accessor.fallback.reset();
   accessor.rest.edit("count") = count;
   return append(document.accessors, std::move(accessor));
 }
@@ -155,15 +183,27 @@ Id describe(Document& document, Id source, uint32_t count) {
 
 void encode_draco(Document& document) {
   std::vector<Primitive*> primitives;
-  for (Mesh& mesh : document.meshes) {
+  std::vector<std::optional<Grid>> grids;
+  const Marks frozen = find_frozen(document);
+  for (size_t id = 0; id < document.meshes.size(); ++id) {
+    Mesh& mesh = document.meshes[id];
+    const auto is_frozen = [&](const Attribute& attribute) { return frozen[Kind::accessor][attribute.accessor]; };
+    // three.js decodes on workers, which finish in any order.
+    if (!mesh.wants_draco || mesh.needs_load_order || frozen[Kind::mesh][id]) continue;
     for (Primitive& primitive : mesh.primitives) {
-      if (mesh.wants_draco && can_pack(document, primitive)) primitives.push_back(&primitive);
+      const bool is_free = std::ranges::none_of(primitive.attributes, is_frozen) &&
+                           (primitive.indices == kNone || !frozen[Kind::accessor][primitive.indices]);
+      if (is_free && can_pack(document, primitive)) primitives.push_back(&primitive);
     }
+    grids.resize(primitives.size(), shared_grid(document, mesh));
   }
-  const std::vector<Ids> groups =
-      group_by(all_ids(primitives.size()), [&](Id i) { return content_key(document, *primitives[i]); });
+  const std::vector<Ids> groups = group_by(all_ids(primitives.size()), [&](Id i) {
+    return mix(content_key(document, *primitives[i]), grids[i] ? i : kNone);
+  });
   std::vector<Packed> results(groups.size());
-  parallel_for(groups.size(), 1, [&](size_t i) { results[i] = pack(document, *primitives[groups[i].front()]); });
+  parallel_for(groups.size(), 1, [&](size_t i) {
+    results[i] = pack(document, *primitives[groups[i].front()], grids[groups[i].front()]);
+  });
 
   for (size_t i = 0; i < groups.size(); ++i) {
     const Packed& packed = results[i];

@@ -1,65 +1,28 @@
 #include "gltf/extensions.hpp"
 
 #include <algorithm>
-#include <cctype>
 
-#include "gltf/references.hpp"
 #include "image/image.hpp"
 
 namespace muster::gltf {
 namespace {
 
-constexpr std::array<std::string_view, 4> kImageExtensions = {kWebp, "EXT_texture_avif", "KHR_texture_basisu",
-                                                              "MSFT_texture_dds"};
-
-/// The collection that a key such as "baseAccessor" or "meshes" speaks of; the root if it names none.
-Kind kind_named_by(std::string_view key) {
-  std::string lower(key);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (lower.ends_with("meshes")) return Kind::mesh;
-  if (lower.ends_with('s')) lower.pop_back();
-  static constexpr std::array<std::pair<std::string_view, Kind>, 8> kWords = {{{"node", Kind::node},
-                                                                               {"mesh", Kind::mesh},
-                                                                               {"material", Kind::material},
-                                                                               {"texture", Kind::texture},
-                                                                               {"image", Kind::image},
-                                                                               {"accessor", Kind::accessor},
-                                                                               {"bufferview", Kind::view},
-                                                                               {"skin", Kind::skin}}};
-  for (const auto& [word, kind] : kWords) {
-    if (lower.ends_with(word)) return kind;
-  }
-  return Kind::root;
-}
-
-void pin_numbers(const Document& document, const Json& value, Kind named, Foreign& foreign) {
-  const auto pin = [&](Kind kind, int64_t index) {
-    if (kind != Kind::root && index >= 0 && static_cast<size_t>(index) < document.count(kind)) {
-      foreign.pinned[kind].push_back(static_cast<Id>(index));
-    }
-  };
-  if (value.is_integer()) {
-    for (const Kind kind : kKinds) {
-      // A pinned node costs a draw, so a key that names another collection is believed.
-      if (kind != Kind::node || named == Kind::node || named == Kind::root) pin(kind, value.integer());
-    }
-  } else if (value.is_string()) {
-    if (const auto pointer = parse_pointer(value.string())) pin(pointer->kind, pointer->id);
-  }
-  for (const Json& item : value.items()) pin_numbers(document, item, named, foreign);
-  for (const auto& [key, item] : value.members()) {
-    pin_numbers(document, item, key == "index" ? named : kind_named_by(key), foreign);
-  }
-}
+// In the order in which three.js prefers them. It reads no DDS.
+constexpr std::array<std::string_view, 3> kImageExtensions = {"KHR_texture_basisu", kWebp, "EXT_texture_avif"};
+constexpr std::string_view kDds = "MSFT_texture_dds";
 
 }  // namespace
 
 bool is_known_extension(std::string_view name) {
-  static constexpr std::array<std::string_view, 14> kOthers = {
-      kAnimationPointer, kDraco,      kInstanceFeatures, kInstancing,       kMeshFeatures, kMeshopt,
-      kMeshoptKhr,       kMetadata,   kQuantization,     kTextureTransform, kVisibility,   "KHR_lights_punctual",
-      "KHR_xmp_json_ld", "CESIUM_RTC"};
-  if (name.starts_with("KHR_materials_")) return name != "KHR_materials_common";
+  static constexpr std::array<std::string_view, 15> kOthers = {
+      kAnimationPointer, kDraco,        kInstanceFeatures, kInstancing, kMeshFeatures,         kMeshopt, kMeshoptKhr,
+      kMetadata,         kQuantization, kTextureTransform, kVisibility, "KHR_lights_punctual", kXmp,     kDds,
+      "CESIUM_RTC"};
+  static constexpr auto kMaterials = std::to_array<std::string_view>(
+      {"anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "emissive_strength", "ior", "iridescence",
+       "pbrSpecularGlossiness", "sheen", "specular", "transmission", "unlit", "variants", "volume"});
+  constexpr std::string_view kPrefix = "KHR_materials_";
+  if (name.starts_with(kPrefix)) return std::ranges::count(kMaterials, name.substr(kPrefix.size())) > 0;
   return std::ranges::count(kOthers, name) > 0 || std::ranges::count(kImageExtensions, name) > 0;
 }
 
@@ -73,44 +36,10 @@ void for_each_extension(const Json& json, const ExtensionVisitor& visit) {
   }
 }
 
-Foreign find_foreign(const Document& document) {
-  Foreign foreign;
-  Kind kind = Kind::root;
-  Id owner = 0;
-  const ExtensionVisitor visit = [&](std::string_view name, const Json& value) {
-    if (is_known_extension(name)) return;
-    foreign.owners[kind].push_back(owner);
-    pin_numbers(document, value, Kind::root, foreign);
-  };
-  for_each_extension(document.root, visit);
-  for (const Kind each : kKinds) {
-    kind = each;
-    with_collection(document, kind, [&]<class T>(const std::vector<T>& items) {
-      for (owner = 0; owner < items.size(); ++owner) {
-        const T& item = items[owner];
-        if constexpr (std::is_same_v<T, Json>) {
-          for_each_extension(item, visit);
-        } else if constexpr (std::is_same_v<T, Material>) {
-          for_each_extension(*item.body, visit);
-        } else if (!item.rest.is_null()) {
-          for_each_extension(item.rest, visit);
-        }
-        if constexpr (std::is_same_v<T, Mesh>) {
-          for (const Primitive& primitive : item.primitives) for_each_extension(primitive.rest, visit);
-        }
-      }
-    });
-  }
-  for (Ids& ids : foreign.pinned.values) {
-    std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  }
-  return foreign;
-}
-
 void file_images_by_content(Document& document) {
   const auto codec_of = [&](const Json& source) {
-    return source.is_null() ? image::Codec::unknown : image::codec_of(document.images[source.id()].bytes.span());
+    return source.id() >= document.images.size() ? image::Codec::unknown
+                                                 : image::codec_of(document.images[source.id()].bytes.span());
   };
   for (Json& texture : document.textures) {
     const image::Codec in_extension = codec_of(extension(texture, kWebp)["source"]);
@@ -139,10 +68,12 @@ Trs Instances::at(size_t index) const {
 
 Ids images_of(const Json& texture) {
   Ids images;
-  if (texture.has("source")) images.push_back(texture["source"].id());
-  for (const std::string_view name : kImageExtensions) {
-    if (const Json& source = extension(texture, name)["source"]; !source.is_null()) images.push_back(source.id());
-  }
+  const auto add = [&](const Json& owner) {
+    if (owner.has("source")) images.push_back(owner["source"].id());
+  };
+  for (const std::string_view name : kImageExtensions) add(extension(texture, name));
+  add(texture);
+  add(extension(texture, kDds));
   return images;
 }
 

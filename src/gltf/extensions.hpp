@@ -20,6 +20,7 @@ inline constexpr std::string_view kTextureTransform = "KHR_texture_transform";
 inline constexpr std::string_view kVariants = "KHR_materials_variants";
 inline constexpr std::string_view kVisibility = "KHR_node_visibility";
 inline constexpr std::string_view kWebp = "EXT_texture_webp";
+inline constexpr std::string_view kXmp = "KHR_xmp_json_ld";
 
 /// True if muster knows every index that the extension can hold.
 bool is_known_extension(std::string_view name);
@@ -28,9 +29,6 @@ using ExtensionVisitor = std::function<void(std::string_view name, const Json& v
 
 /// Visits every extension at any depth of `json`, leaving out extras.
 void for_each_extension(const Json& json, const ExtensionVisitor& visit);
-
-/// Finds the owners of unknown extensions, and whatever their whole numbers could point at.
-Foreign find_foreign(const Document& document);
 
 /// Moves each WebP into its extension, and each PNG or JPEG into its texture's own source. Converters mislabel them.
 void file_images_by_content(Document& document);
@@ -47,7 +45,7 @@ struct Instances {
   Stream scales;
 };
 
-/// Where a texture's image may be: in `source`, or in one of its extensions.
+/// The images that a texture offers, with a viewer's first choice first.
 Ids images_of(const Json& texture);
 
 }  // namespace muster::gltf

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "gltf/foreign.hpp"
 #include "gltf/meshopt.hpp"
 
 namespace muster::gltf {
@@ -21,11 +22,13 @@ enum class Use : uint8_t { other, vertices, triangles, indices };
 /// An accessor as it will be stored.
 struct Stored {
   Accessor accessor;
+  Stream source;  ///< before any rounding
   Use use = Use::other;
   size_t stride = 0;
   std::optional<int> exponent;
   Ids changed;  ///< the elements that are not zero, if it is stored sparse
   bool is_sparse = false;
+  bool is_placed = false;  ///< in a pinned view, where it was
 
   bool is_octahedral() const { return accessor.is_direction && accessor.stream.format.component == Component::i8; }
 };
@@ -51,11 +54,17 @@ size_t append_aligned(Layout& layout, std::vector<Bytes> pieces) {
 
 std::vector<Stored> find_uses(const Document& document) {
   std::vector<Stored> stored(document.accessors.size());
-  for (size_t i = 0; i < stored.size(); ++i) stored[i].accessor = document.accessors[i];
+  for (size_t i = 0; i < stored.size(); ++i) {
+    const Accessor& accessor = document.accessors[i];
+    stored[i].accessor = accessor.fallback ? *accessor.fallback : accessor;
+    stored[i].source = stored[i].accessor.stream;
+  }
+  const Marks frozen = find_frozen(document);
   const auto use_as_vertices = [&](const Attributes& attributes) {
     for (const auto& [name, id] : attributes) {
-      stored[id].use = Use::vertices;
-      stored[id].accessor.bounded = name == "POSITION";
+      Stored& vertices = stored[id];
+      vertices.accessor.bounded = name == "POSITION" || (vertices.use == Use::vertices && vertices.accessor.bounded);
+      vertices.use = Use::vertices;
     }
   };
   for (const Mesh& mesh : document.meshes) {
@@ -65,7 +74,8 @@ std::vector<Stored> find_uses(const Document& document) {
       if (primitive.indices == kNone) continue;
       Stored& indices = stored[primitive.indices];
       // The triangle codec may turn a triangle's corners, which only a plain list survives.
-      const bool is_list = primitive.mode == Mode::triangles && indices.accessor.stream.count % 3 == 0;
+      const bool is_list = primitive.mode == Mode::triangles && !frozen[Kind::accessor][primitive.indices] &&
+                           indices.accessor.stream.count % 3 == 0;
       indices.use = is_list && indices.use != Use::indices ? Use::triangles : Use::indices;
       indices.accessor.bounded = false;
     }
@@ -80,7 +90,7 @@ void choose_storage(Stored& stored, bool meshopt) {
   const Stream stream = stored.accessor.stream;
   const size_t size = stream.format.size();
   stored.stride = stored.use == Use::vertices ? round_up(size, 4) : size;
-  if (stored.accessor.packed) return;
+  if (stored.accessor.packed || stored.is_placed) return;
   if (stored.accessor.sparse && stored.use < Use::triangles) {
     for (Id i = 0; i < stream.count; ++i) {
       if (std::any_of(stream.at(i), stream.at(i) + size, [](uint8_t byte) { return byte != 0; }))
@@ -118,7 +128,7 @@ Json describe(const Accessor& accessor) {
   json.edit("type") = type_of(stream.format);
   if (!json.has("count")) json.edit("count") = stream.count;
   if (stream.format.normalized) json.edit("normalized") = true;
-  if (accessor.bounded && stream.count > 0) add_bounds(stream, json);
+  if (accessor.bounded && stream.count > 0 && !json.has("min")) add_bounds(stream, json);
   return json;
 }
 
@@ -174,18 +184,20 @@ void add_shelf(Layout& layout, Shelf& shelf, const Stored& first, const std::str
 }
 
 /// Assigns each dense accessor its view and offset.
-std::vector<Shelf> plan_shelves(const std::vector<Stored>& stored, const Document& document, Layout& layout) {
+std::vector<Shelf> plan_shelves(const std::vector<Stored>& stored, Layout& layout) {
   const auto shelf_key = [&](Id i) {
-    return hash_of(stored[i].use, stored[i].stride, stored[i].exponent.value_or(INT32_MAX), stored[i].is_octahedral());
+    return hash_of(stored[i].use, stored[i].stride, stored[i].exponent.value_or(INT32_MAX), stored[i].is_octahedral(),
+                   stored[i].accessor.has_own_view ? i : kNone);
   };
   const Ids dense = ids_where(all_ids(stored.size()), [&](Id i) {
-    return !stored[i].accessor.packed && !stored[i].is_sparse && stored[i].accessor.stream.count > 0;
+    return !stored[i].accessor.packed && !stored[i].is_placed && !stored[i].is_sparse &&
+           stored[i].accessor.stream.count > 0;
   });
   std::vector<Shelf> shelves;
   for (const Ids& kind : group_by(dense, shelf_key)) {
     shelves.emplace_back();
     const std::vector<Ids> aliases = group_by(kind, [&](Id i) {
-      const Stream& stream = document.accessors[i].stream;
+      const Stream& stream = stored[i].source;
       return hash_of(reinterpret_cast<uintptr_t>(stream.data), stream.count, stream.stride, stream.format.size());
     });
     for (const Ids& same : aliases) {
@@ -212,8 +224,19 @@ Id Layout::add_view(const Bytes& bytes, Json rest) {
   return append(views, std::move(rest));
 }
 
+std::optional<Layout::Place> Layout::find_pinned(const Bytes& bytes) const {
+  const auto after = pinned_views.upper_bound(bytes.data());
+  if (bytes.empty() || after == pinned_views.begin()) return std::nullopt;
+  const auto& [start, view] = *std::prev(after);
+  const size_t offset = reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(start);
+  const auto length = static_cast<size_t>(views[view]["byteLength"].integer());
+  return offset + bytes.size() <= length ? std::optional(Place{view, offset, bytes.size() == length}) : std::nullopt;
+}
+
 Layout lay_out(const Document& document) {
   Layout layout;
+  for (const Id view : document.foreign.pinned[Kind::view])
+    layout.pinned_views[document.views[view].bytes.data()] = view;
   for (const View& view : document.views) {
     Json rest = view.rest;
     if (view.stride > 0) rest.edit("byteStride") = view.stride;
@@ -224,15 +247,22 @@ Layout lay_out(const Document& document) {
   std::vector<Stored> stored = find_uses(document);
   layout.accessors.resize(stored.size());
   parallel_for(stored.size(), 8, [&](size_t i) {
+    const Stream& stream = stored[i].source;
+    const std::optional<Layout::Place> place = layout.find_pinned(stored[i].accessor.bytes);
+    stored[i].is_placed = place && !stored[i].accessor.has_own_view &&
+                          std::max<size_t>(document.views[place->view].stride, stream.format.size()) == stream.stride;
     choose_storage(stored[i], meshopt);
     layout.accessors[i] = describe(stored[i].accessor);
+    if (!place || !stored[i].is_placed) return;
+    layout.accessors[i].edit("bufferView") = place->view;
+    if (place->offset > 0) layout.accessors[i].edit("byteOffset") = place->offset;
   });
   for (size_t i = 0; i < stored.size(); ++i) {
     if (stored[i].is_sparse && !stored[i].changed.empty())
       layout.accessors[i].edit("sparse") = add_sparse(layout, stored[i]);
   }
 
-  std::vector<Shelf> shelves = plan_shelves(stored, document, layout);
+  std::vector<Shelf> shelves = plan_shelves(stored, layout);
   parallel_for(shelves.size(), meshopt ? 1 : 16, [&](size_t i) { fill_shelf(shelves[i], stored, meshopt); });
   for (Shelf& shelf : shelves) add_shelf(layout, shelf, stored[shelf.members.front()], document.meshopt);
   return layout;

@@ -2,6 +2,8 @@
 
 // Lays a document's data out in one buffer, and describes it.
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "gltf/document.hpp"
@@ -14,6 +16,16 @@ struct Layout {
   size_t unpacked_size = 0;  ///< of the fallback buffer that meshopt views decode into
   std::vector<Json> views;   ///< those of the document come first, under their own numbers
   std::vector<Json> accessors;
+
+  std::map<const uint8_t*, Id> pinned_views;  ///< by their first byte
+
+  struct Place {
+    Id view;
+    size_t offset;
+    bool is_whole;
+  };
+  /// What lay in a view that an unknown extension pins goes on using it.
+  std::optional<Place> find_pinned(const Bytes& bytes) const;
 
   /// Adds a view of these bytes.
   Id add_view(const Bytes& bytes, Json rest = {});

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/json_reader.hpp"
+#include "base/json_syntax.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -84,6 +85,7 @@ void parse_accessor(JsonValue object, Accessor& accessor, AccessorLocation& loca
       location.offset = to_size(value);
     } else if (key == "min" || key == "max") {
       accessor.bounded = true;  // often stale, so the writer works them out again
+      (key == "min" ? location.min : location.max) = expect(value.raw_json(), "a value");
     } else if (key == "normalized") {
       accessor.stream.format.normalized = expect(value.get_bool(), "true or false");
     } else {
@@ -253,9 +255,11 @@ void parse_top_level(Parsed& parsed, std::string_view key, JsonValue value) {
 
 Parsed parse(std::string_view json, size_t readable) {
   Parsed parsed;
-  JsonReader reader(json, readable);
-  for_each_member(reader.root(), [&](std::string_view key, JsonValue value) { parse_top_level(parsed, key, value); });
-  reader.expect_end();
+  locating_syntax_errors(json, [&] {
+    JsonReader reader(json, readable);
+    for_each_member(reader.root(), [&](std::string_view key, JsonValue value) { parse_top_level(parsed, key, value); });
+    reader.expect_end();
+  });
   return parsed;
 }
 

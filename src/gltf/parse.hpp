@@ -16,6 +16,8 @@ struct ViewLocation {
 struct AccessorLocation {
   Id view = kNone;
   size_t offset = 0;
+  std::string_view min;  ///< with `max`, as text in the file
+  std::string_view max;
 };
 
 /// The JSON of an asset, before any buffer is attached or any index is checked.

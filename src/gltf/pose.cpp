@@ -17,7 +17,34 @@ float component(const Stream& stream, size_t index) {
 
 dquat to_quaternion(const Numbers& v) { return {v[3], v[0], v[1], v[2]}; }
 
-Numbers sample(const Document& document, const Json& sampler, double time, bool is_rotation) {
+void play(const Document& document, const Json& clip, double time, Pose& pose) {
+  std::vector<std::optional<Trs>> moved(document.nodes.size());
+  for (const Json& channel : clip["channels"].items()) {
+    const auto target = channel_target(channel);
+    if (!target || !poses_a_node(channel)) continue;
+    Numbers value = sample(document, clip["samplers"].at(channel["sampler"].id()), time, target->tail == "rotation");
+    if (target->tail == "weights") {
+      pose.weights[target->id] = std::move(value);
+      continue;
+    }
+    if (value.size() != (target->tail == "rotation" ? 4U : 3U))
+      fail("a channel has the wrong number of values for its keys");
+    const Node& node = document.nodes[target->id];
+    const Trs* rest = std::get_if<Trs>(&node.transform);
+    Trs trs = moved[target->id].value_or(rest != nullptr ? *rest : decompose(node.matrix(), 1).value_or(Trs()));
+    if (target->tail == "rotation") {
+      trs.rotation = glm::normalize(to_quaternion(value));
+    } else {
+      (target->tail == "scale" ? trs.scale : trs.translation) = dvec3(value[0], value[1], value[2]);
+    }
+    moved[target->id] = trs;
+    pose.worlds[target->id] = trs.matrix();
+  }
+}
+
+}  // namespace
+
+std::vector<float> sample(const Document& document, const Json& sampler, double time, bool is_rotation) {
   const Stream times = document.stream(sampler["input"].id());
   const Stream values = document.stream(sampler["output"].id());
   const std::string_view interpolation = sampler["interpolation"].string("LINEAR");
@@ -54,33 +81,6 @@ Numbers sample(const Document& document, const Json& sampler, double time, bool 
   }
   return result;
 }
-
-void play(const Document& document, const Json& clip, double time, Pose& pose) {
-  std::vector<std::optional<Trs>> moved(document.nodes.size());
-  for (const Json& channel : clip["channels"].items()) {
-    const auto target = channel_target(channel);
-    if (!target || !poses_a_node(channel)) continue;
-    Numbers value = sample(document, clip["samplers"].at(channel["sampler"].id()), time, target->tail == "rotation");
-    if (target->tail == "weights") {
-      pose.weights[target->id] = std::move(value);
-      continue;
-    }
-    if (value.size() != (target->tail == "rotation" ? 4U : 3U))
-      fail("a channel has the wrong number of values for its keys");
-    const Node& node = document.nodes[target->id];
-    const Trs* rest = std::get_if<Trs>(&node.transform);
-    Trs trs = moved[target->id].value_or(rest != nullptr ? *rest : decompose(node.matrix(), 1).value_or(Trs()));
-    if (target->tail == "rotation") {
-      trs.rotation = glm::normalize(to_quaternion(value));
-    } else {
-      (target->tail == "scale" ? trs.scale : trs.translation) = dvec3(value[0], value[1], value[2]);
-    }
-    moved[target->id] = trs;
-    pose.worlds[target->id] = trs.matrix();
-  }
-}
-
-}  // namespace
 
 bool poses_a_node(const Json& channel) {
   const auto target = channel_target(channel);
@@ -160,12 +160,43 @@ dmat4 Deformer::matrix(Id vertex, Id node, const dmat4& instance, const Pose& po
   return sum[3][3] > 0 ? sum / sum[3][3] : palette.empty() ? dmat4(1) : palette.front();
 }
 
-Pose Rig::pose(Id clip, double time) const {
+Pose Rig::rest_locals() const {
   Pose pose;
   pose.weights.resize(parents_.size());
   pose.worlds.reserve(parents_.size());
   for (const Node& node : document_.nodes) pose.worlds.push_back(node.matrix());
+  return pose;
+}
+
+Pose Rig::pose(Id clip, double time) const {
+  Pose pose = rest_locals();
   if (clip != kNone) within("animations", clip, [&] { play(document_, document_.animations[clip], time, pose); });
+  return resolved(std::move(pose));
+}
+
+Pose Rig::grown_pose() const {
+  Pose pose = rest_locals();
+  for (const Json& clip : document_.animations) {
+    for (const Json& channel : clip["channels"].items()) {
+      const auto target = channel_target(channel);
+      if (!poses_a_node(channel) || !target || target->tail != "scale") continue;
+      const Json& sampler = clip["samplers"].at(channel["sampler"].id());
+      const Stream times = document_.stream(sampler["input"].id());
+      const Trs* rest = std::get_if<Trs>(&document_.nodes[target->id].transform);
+      for (size_t key = 0; rest != nullptr && key < times.count; ++key) {
+        const Numbers value = sample(document_, sampler, times.get<1>(key).x, false);
+        if (value.size() != 3) break;
+        const Trs grown{rest->translation, rest->rotation, {value[0], value[1], value[2]}};
+        dmat4& local = pose.worlds[target->id];
+        if (glm::determinant(dmat3(grown.matrix())) > std::abs(glm::determinant(dmat3(local))) && !mirrors(local))
+          local = grown.matrix();
+      }
+    }
+  }
+  return resolved(std::move(pose));
+}
+
+Pose Rig::resolved(Pose pose) const {
   for (const Id node : order_) {
     if (parents_[node] != kNone) pose.worlds[node] = pose.worlds[parents_[node]] * pose.worlds[node];
   }

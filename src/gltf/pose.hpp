@@ -21,6 +21,8 @@ class Rig {
 
   /// The rest pose if `clip` is kNone.
   Pose pose(Id clip = kNone, double time = 0) const;
+  /// The rest pose, but with each node at the largest scale that a clip gives it.
+  Pose grown_pose() const;
   /// Every key time of a clip, in order.
   std::vector<float> key_times(Id clip) const;
 
@@ -30,6 +32,9 @@ class Rig {
   bool moves(Id node) const { return moves_[node]; }
 
  private:
+  Pose rest_locals() const;
+  Pose resolved(Pose pose) const;
+
   const Document& document_;
   Ids order_;
   Ids parents_;
@@ -59,6 +64,9 @@ class Deformer {
   std::vector<std::array<Stream, 3>> morphs_;
   std::vector<std::pair<Stream, Stream>> influences_;  ///< joints and weights
 };
+
+/// The value of an animation sampler at a time.
+std::vector<float> sample(const Document& document, const Json& sampler, double time, bool is_rotation);
 
 /// Whether a channel moves or morphs a node, rather than changing a material, light or camera.
 bool poses_a_node(const Json& channel);

@@ -9,7 +9,9 @@
 #include "gltf/container.hpp"
 #include "gltf/draco.hpp"
 #include "gltf/extensions.hpp"
+#include "gltf/foreign.hpp"
 #include "gltf/meshopt.hpp"
+#include "gltf/repair.hpp"
 #include "gltf/validate.hpp"
 
 namespace muster::gltf {
@@ -46,12 +48,22 @@ void add_scene_of_roots(Document& document) {
   document.root.edit("scene") = append(document.scenes, Json::object({{"nodes", Json::array_of(roots)}}));
 }
 
+bool has_undeclared_transforms(const Document& document) {
+  bool is_used = false;
+  for (size_t i = 0; !document.textures.empty() && i < document.materials.size(); ++i) {
+    for_each_extension(*document.materials[i].body,
+                       [&](std::string_view name, const Json&) { is_used = is_used || name == kTextureTransform; });
+  }
+  return is_used && !document.declares_extension(kTextureTransform);
+}
+
 size_t to_size(const Json& number) { return static_cast<size_t>(std::max<int64_t>(number.integer(), 0)); }
 
 /// Attaches bytes to a parsed asset: buffers, then views, then accessors and images.
 class Loader {
  public:
-  Loader(Parsed& parsed, const Location& location) : parsed_(parsed), document_(parsed.document), location_(location) {}
+  Loader(Parsed& parsed, const Location& location, UnusedItems& unused)
+      : parsed_(parsed), document_(parsed.document), location_(location), unused_(unused) {}
 
   void load_buffers(const Bytes& binary) {
     for (size_t i = 0; i < parsed_.buffers.size(); ++i) {
@@ -65,15 +77,38 @@ class Loader {
 
   void load_external_images() {
     for (size_t i = 0; i < document_.images.size(); ++i) {
-      within("images", i, [&] {
+      load_item(Kind::image, i, [&] {
         Image& image = document_.images[i];
-        if (!image.rest.has("uri") || is_remote_uri(image.rest["uri"].string())) return;
-        const Json uri = image.rest.take("uri");
+        const Json& uri = image.rest["uri"];
+        if (uri.is_null() || is_remote_uri(uri.string())) return;
         image.bytes = load_uri(uri);
-        if (!is_data_uri(uri.string())) image.uri = uri.string();
         if (image.bytes.empty()) throw Error("the image is empty", "save it again");
+        if (is_data_uri(uri.string())) {
+          // three.js takes equal URIs for one image, and so do we.
+          image.bytes = data_images_.try_emplace(hash_of(uri.string()), image.bytes).first->second;
+          const std::string_view type = uri.string().substr(5, uri.string().find_first_of(";,") - 5);
+          if (!image.rest.has("mimeType") && type.starts_with("image/"))
+            image.rest.edit("mimeType") = std::string(type);
+        } else {
+          image.uri = image.rest["uri"].string();
+        }
+        image.rest.take("uri");
       });
     }
+  }
+
+  /// A "uri" must lead to a file. Any other string counts as one only if it does.
+  void load_side_files() {
+    if (location_.folder.empty() && location_.unwritten.empty()) return;
+    Numbering seen;
+    for_each_foreign_extension(document_, [&](Kind, Id, std::string_view name, const Json& body) {
+      for_each_string(body, [&](std::string_view key, std::string_view uri) {
+        if (uri.empty() || is_data_uri(uri) || is_remote_uri(uri) || seen.find(hash_of(uri)) != kNone) return;
+        if (key != "uri" && !names_a_file(location_, uri)) return;
+        seen.add(hash_of(uri));
+        document_.side_files.push_back({std::string(uri), within(name, [&] { return load_uri(uri); })});
+      });
+    });
   }
 
   // An asset holds its schema or names it, never both; the object table needs to add a class.
@@ -99,7 +134,7 @@ class Loader {
 
   void attach_images() {
     for (size_t i = 0; i < document_.images.size(); ++i) {
-      within("images", i, [&] {
+      load_item(Kind::image, i, [&] {
         Image& image = document_.images[i];
         const Id id = image.rest.take("bufferView").id();
         if (!image.bytes.empty() || image.rest.has("uri")) return;
@@ -109,12 +144,14 @@ class Loader {
     }
   }
 
-  void attach_accessors(Allowance& allowance) {
+  /// Draco fills the accessors that have no view, so those come after it.
+  void attach_accessors(bool with_views, Allowance& allowance) {
     for (size_t i = 0; i < parsed_.accessors.size(); ++i) {
-      within("accessors", i, [&] {
-        Accessor& accessor = document_.accessors[i];
-        if (accessor.packed) return;
+      Accessor& accessor = document_.accessors[i];
+      if (accessor.packed || (parsed_.accessors[i].view != kNone) != with_views) continue;
+      load_item(Kind::accessor, i, [&] {
         attach_accessor(accessor, parsed_.accessors[i], allowance);
+        if (!with_views) keep_stated_bounds(accessor, parsed_.accessors[i]);
         if (!accessor.rest.has("sparse")) return;
         within("sparse", [&] { apply_sparse(accessor, accessor.rest.take("sparse"), allowance); });
       });
@@ -122,6 +159,20 @@ class Loader {
   }
 
  private:
+  template <class Load>
+  void load_item(Kind kind, size_t id, const Load& load) {
+    unused_.tolerate(kind, id, [&] { within(name_of(kind), id, load); });
+  }
+
+  /// An unknown extension may supply the data of an accessor that has no view.
+  void keep_stated_bounds(Accessor& accessor, const AccessorLocation& location) const {
+    if (location.min.empty() || location.max.empty() ||
+        std::ranges::all_of(document_.foreign.owners.values, &Ids::empty))
+      return;
+    accessor.rest.edit("min") = Json::parse(location.min);
+    accessor.rest.edit("max") = Json::parse(location.max);
+  }
+
   Bytes load_uri(const Json& uri) {
     return within("uri", [&] {
       if (is_data_uri(uri.string())) return decode_data_uri(uri.string());
@@ -130,9 +181,10 @@ class Loader {
       const Path path = resolve_uri(location_, uri.string());
       const auto [file, is_new] = files_.try_emplace(path);
       if (is_new) {
+        document_.source_files.emplace_back(path);
         file->second = read_file(path);
         refuse_failed_download(as_text(file->second.span()), text("\"{}\"", uri.string()));
-        document_.source_files.push_back(path);
+
         document_.source_bytes += file->second.size();
       }
       return file->second;
@@ -227,8 +279,10 @@ class Loader {
   Parsed& parsed_;
   Document& document_;
   const Location& location_;
+  UnusedItems& unused_;
   std::vector<Bytes> buffers_;
   std::map<Path, Bytes> files_;
+  std::map<Hash, Bytes> data_images_;
 };
 
 }  // namespace
@@ -240,19 +294,28 @@ Document read(const Bytes& file, const Location& location) {
   Parsed parsed = parse_checked(container);
   Document& document = parsed.document;
   document.source_bytes = file.size();
-  in_parallel([&] { check_references(document); }, [&] { document.foreign = find_foreign(document); });
+  repair_references(document);
+  document.foreign = find_foreign(document, parsed.buffers);
+  document.has_undeclared_transforms = has_undeclared_transforms(document);
+  UnusedItems unused(document);
+  check_references(document, unused);
+  unused.clear_broken(document);
 
-  Loader loader(parsed, location);
+  Loader loader(parsed, location, unused);
   loader.load_buffers(container.binary);
   loader.load_external_images();
+  loader.load_side_files();
   loader.inline_schema();
   Allowance allowance(document.source_bytes);
   loader.attach_views(allowance);
   loader.attach_images();
   file_images_by_content(document);
+  loader.attach_accessors(true, allowance);
   decode_draco(document, allowance);
-  loader.attach_accessors(allowance);
-  check_contents(document);
+  loader.attach_accessors(false, allowance);
+  unused.clear_broken(document);
+  check_contents(document, unused);
+  unused.clear_broken(document);
   if (document.scenes.empty() && !document.nodes.empty()) add_scene_of_roots(document);
   return std::move(document);
 }

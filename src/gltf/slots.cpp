@@ -1,9 +1,11 @@
 #include "gltf/slots.hpp"
 
 #include <charconv>
+#include <map>
 
 #include "base/error.hpp"
 #include "gltf/document.hpp"
+#include "gltf/extensions.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -57,6 +59,24 @@ void write_factors(Json& material, const Slot& slot, const vec4& value) {
     for (int k = 0; k < factor.count; ++k) numbers.emplace_back(shortest(value[factor.channel + k]));
     edit_owner(material, slot).edit(factor.name) = factor.count == 1 ? numbers.front() : Json(numbers);
   }
+}
+
+Id uv_set_of(const Json& info) { return extension(info, kTextureTransform)["texCoord"].id(info["texCoord"].id(0)); }
+
+std::vector<ImageUse> find_image_uses(const Document& document) {
+  std::map<const uint8_t*, ImageUse> by_bytes;
+  for (size_t i = 0; !document.images.empty() && i < document.materials.size(); ++i) {
+    for_each_texture(*document.materials[i].body, [&](size_t slot, const Json& info) {
+      for (const Id image : images_of(document.textures[info["index"].id()])) {
+        ImageUse& use = by_bytes[document.images[image].bytes.data()];
+        (kSlots[slot].content == Content::colour ? use.as_colour : use.as_data) = true;
+      }
+    });
+  }
+  std::vector<ImageUse> uses;
+  uses.reserve(document.images.size());
+  for (const Image& image : document.images) uses.push_back(by_bytes[image.bytes.data()]);
+  return uses;
 }
 
 AlphaMode alpha_mode_of(const Json& material) {

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "base/math.hpp"
+#include "gltf/document.hpp"
 
 namespace muster::gltf {
 
@@ -84,6 +85,27 @@ Json& edit_owner(Json& material, const Slot& slot);
 vec4 read_factors(const Json& material, const Slot& slot);
 /// Writes what differs from the defaults, and removes the rest.
 void write_factors(Json& material, const Slot& slot, const vec4& value);
+
+/// The textures in a material's slots: `visit(slot, info)`.
+template <class Visit>
+void for_each_texture(const Json& material, const Visit& visit) {
+  for (size_t slot = 0; slot < kSlots.size(); ++slot) {
+    if (const Json& info = owner_of(material, kSlots[slot])[kSlots[slot].texture]; info.has("index")) visit(slot, info);
+  }
+}
+
+/// The UV set that a texture info reads.
+Id uv_set_of(const Json& info);
+
+/// three.js gives an image and its sampler one colour space, so data that shares both with a colour is read as sRGB.
+struct ImageUse {
+  bool as_colour = false;
+  bool as_data = false;
+
+  bool is_mixed() const { return as_colour && as_data; }
+};
+/// By image. Images over the same bytes count as one.
+std::vector<ImageUse> find_image_uses(const Document& document);
 
 enum class AlphaMode : uint8_t { opaque, mask, blend };
 AlphaMode alpha_mode_of(const Json& material);

@@ -13,11 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_inside(const Path& path, const Path& root) {
-  const Path relative = path.lexically_relative(root);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
 }  // namespace
 
 Location Location::of_file(const Path& file, const Path& root) {
@@ -89,6 +84,21 @@ Path resolve_uri(const Location& location, std::string_view uri) {
     if (fs::exists(path, code)) return path;
   }
   throw Error(text("\"{}\" is missing", uri), "put it beside the model, with the same upper and lower case");
+}
+
+bool is_inside(const Path& path, const Path& root) {
+  const Path relative = path.lexically_relative(root);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+bool names_a_file(const Location& location, std::string_view text) {
+  if (location.unwritten.contains(text)) return true;
+  if (extension_of(text).size() < 2) return false;
+  try {
+    return fs::is_regular_file(resolve_uri(location, text));
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string encode_uri(std::string_view name) {

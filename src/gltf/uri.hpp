@@ -30,6 +30,12 @@ std::vector<std::string> names_in_uri(std::string_view uri);
 /// The existing file that `uri` names. Refuses one outside the root, also through a link.
 Path resolve_uri(const Location& location, std::string_view uri);
 
+/// Whether a string that may be anything is the URI of a file under the root.
+bool names_a_file(const Location& location, std::string_view text);
+
+/// Both must be resolved already.
+bool is_inside(const Path& path, const Path& root);
+
 std::string percent_decoded(std::string_view uri);
 std::string encode_uri(std::string_view name);
 

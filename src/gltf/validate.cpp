@@ -174,7 +174,7 @@ void check_each(Kind kind, const std::vector<T>& items, const Check& check) {
 
 }  // namespace
 
-void check_references(const Document& document) {
+void check_references(const Document& document, UnusedItems& unused) {
   PerKind<size_t> counts;
   for (const Kind kind : kKinds) counts[kind] = document.count(kind);
   const std::function<void(Kind, Id)> check = [&](Kind target, Id id) {
@@ -182,16 +182,20 @@ void check_references(const Document& document) {
   };
   for (const Kind kind : kKinds) {
     if (kind >= Kind::image) break;  // these refer to nothing
-    parallel_for(counts[kind], 1024, [&](size_t i) { for_each_reference(document, kind, static_cast<Id>(i), check); });
+    parallel_for(counts[kind], 1024, [&](size_t i) {
+      unused.tolerate(kind, i, [&] { for_each_reference(document, kind, static_cast<Id>(i), check); });
+    });
   }
   check_node_trees(document);
 }
 
-void check_contents(const Document& document) {
+void check_contents(const Document& document, UnusedItems& unused) {
   check_each(Kind::mesh, document.meshes, [&](const Mesh& mesh) {
-    for (size_t i = 0; i < mesh.primitives.size(); ++i) {
-      within("primitives", i, [&] { check_primitive(document, mesh.primitives[i]); });
-    }
+    unused.tolerate(Kind::mesh, static_cast<size_t>(&mesh - document.meshes.data()), [&] {
+      for (size_t i = 0; i < mesh.primitives.size(); ++i) {
+        within("primitives", i, [&] { check_primitive(document, mesh.primitives[i]); });
+      }
+    });
   });
   check_nodes(document);
   check_each(Kind::skin, document.skins, [&](const Json& skin) { check_skin(document, skin); });

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "gltf/document.hpp"
+#include "gltf/unused.hpp"
 
 namespace muster::gltf {
 
 /// Every index is in range, and the nodes form trees. Needs no buffers.
-void check_references(const Document& document);
+void check_references(const Document& document, UnusedItems& unused);
 
 /// Meshes, instances, skins and animations hold data of the shape and range that the rest of muster relies on.
-void check_contents(const Document& document);
+void check_contents(const Document& document, UnusedItems& unused);
 
 /// Every vertex that a node draws is finite. For callers with no survey, which finds this out as it measures.
 void check_positions(const Document& document);

@@ -1,7 +1,9 @@
 #include "image/image.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <vector>
 
 #include "base/error.hpp"
 #include "image/codecs.hpp"
@@ -84,13 +86,53 @@ Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
   return encode_webp(pixels, encoding == Encoding::lossless_webp, keep_alpha);
 }
 
-std::string_view mime_type(Codec codec) {
-  switch (codec) {
-    case Codec::png: return "image/png";
-    case Codec::jpeg: return "image/jpeg";
-    case Codec::webp: return "image/webp";
-    case Codec::ktx2: return "image/ktx2";
+std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
+  constexpr int kBlock = 16;
+  constexpr int kMostMeanError = 4;
+  Bytes bytes = encode(pixels, encoding, keep_alpha);
+  if (probe(bytes.span()).lossless) return bytes;
+  const Pixels decoded = decode(bytes.span());
+  std::vector<int> errors(pixels.row_size());
+  for (int top = 0; top < pixels.height; top += kBlock) {
+    std::ranges::fill(errors, 0);
+    const int rows = std::min(kBlock, pixels.height - top);
+    for (int y = top; y < top + rows; ++y) {
+      const uint8_t* const wanted = pixels.at(0, y);
+      const uint8_t* const found = decoded.at(0, y);
+      for (size_t i = 0; i < errors.size(); ++i) errors[i] += std::abs(wanted[i] - found[i]);
+    }
+    for (size_t left = 0; left < errors.size(); left += size_t{4} * kBlock) {
+      std::array<int, 4> sums{};
+      const size_t size = std::min(size_t{4} * kBlock, errors.size() - left);
+      for (size_t i = 0; i < size; ++i) sums[i % 4] += errors[left + i];
+      if (std::max({sums[0], sums[1], sums[2]}) > kMostMeanError * rows * static_cast<int>(size / 4))
+        return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+FileType file_type(ByteSpan bytes) {
+  switch (codec_of(bytes)) {
+    case Codec::png: return {"image/png", ".png"};
+    case Codec::jpeg: return {"image/jpeg", ".jpg"};
+    case Codec::webp: return {"image/webp", ".webp"};
+    case Codec::ktx2: return {"image/ktx2", ".ktx2"};
     case Codec::unknown: break;
+  }
+  // An AVIF lists its brand somewhere in its first box.
+  const std::string_view start = as_text(bytes).substr(0, 64);
+  if (start.find("ftyp") == 4 && start.find("avi") != std::string_view::npos) return {"image/avif", ".avif"};
+  static constexpr auto kMagics = std::to_array<std::pair<std::string_view, FileType>>({
+      {"DDS ", {"image/vnd-ms.dds", ".dds"}},
+      {"GIF8", {"image/gif", ".gif"}},
+      {"BM", {"image/bmp", ".bmp"}},
+      {"\xabKTX 11", {"image/ktx", ".ktx"}},
+      {"#?RADIANCE", {"image/vnd.radiance", ".hdr"}},
+      {"v/1\x01", {"image/x-exr", ".exr"}},
+  });
+  for (const auto& [magic, type] : kMagics) {
+    if (start.starts_with(magic)) return type;
   }
   return {};
 }

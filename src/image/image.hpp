@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/bytes.hpp"
@@ -45,6 +46,15 @@ struct Pixels {
 /// Ordered so that the greater of two can hold the content of both.
 enum class Encoding : uint8_t { lossy_webp, jpeg, lossless_webp, png };
 
+inline bool is_lossless(Encoding encoding) { return encoding >= Encoding::lossless_webp; }
+/// The lossless encoding that the same viewers read.
+inline Encoding lossless_kin(Encoding encoding) {
+  return encoding == Encoding::lossy_webp ? Encoding::lossless_webp
+         : encoding == Encoding::jpeg     ? Encoding::png
+                                          : encoding;
+}
+inline constexpr int kLongestWebpSide = 16383;
+
 Codec codec_of(ByteSpan bytes);
 Info probe(ByteSpan bytes);
 /// The encoding that keeps an image of the kind that it is.
@@ -53,9 +63,16 @@ Encoding encoding_of(const Info& info);
 enum class Wanted : uint8_t { everything, lowest_alpha };
 Pixels decode(ByteSpan bytes, Wanted wanted = Wanted::everything);
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha);
+/// For normals and other data. Nothing if a lossy encoding leaves a channel of some 16 x 16 block over 4 levels off on
+/// average, which for a normal is 3 degrees.
+std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha);
 
-/// Empty for an unknown codec.
-std::string_view mime_type(Codec codec);
+struct FileType {
+  std::string_view mime;  ///< empty if it is not known
+  std::string_view suffix = ".bin";
+};
+/// Also of the kinds of image that muster only passes through.
+FileType file_type(ByteSpan bytes);
 
 float srgb_to_linear(float value);
 float linear_to_srgb(float value);

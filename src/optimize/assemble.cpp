@@ -250,6 +250,16 @@ void write_channel(const Recipe& recipe, const Channel& channel, const Member& m
   }
 }
 
+void write_corners(const Box& box, const Channel& channel, size_t first_vertex) {
+  for (size_t corner = 0; !box.empty() && corner < 8; ++corner) {
+    uint8_t* const out = channel.data.data() + (first_vertex + corner) * channel.stride();
+    std::memcpy(out, channel.data.data(), channel.stride());
+    const dvec3 position = glm::mix(box.low, box.high, dvec3(corner & 1U, corner >> 1U & 1U, corner >> 2U));
+    if (channel.role == Role::position) store(out, vec3(position));
+    if (channel.role == Role::joint) store(out, uint32_t{0});
+  }
+}
+
 template <class Index>
 void write_indices(const Member& member, size_t first_vertex, uint8_t* out) {
   const Ids& indices = member.topology->indices;
@@ -275,7 +285,8 @@ Assembly assemble(const Job& job, const Recipe& recipe) {
     starts.emplace_back(starts.back().first + member.topology->vertices.size(),
                         starts.back().second + member.topology->indices.size());
   }
-  const auto [vertex_count, index_count] = starts.back();
+  const size_t index_count = starts.back().second;
+  const size_t vertex_count = starts.back().first + (recipe.skin_bounds.empty() ? 0 : 8);
   if (index_count >= UINT32_MAX) throw Error("one batch would have over 4 billion indices", "lower --cell-size");
 
   std::vector<Channel> channels = list_channels(job, recipe);
@@ -294,6 +305,8 @@ Assembly assemble(const Job& job, const Recipe& recipe) {
     const auto write = index_format.component == Component::u16 ? write_indices<uint16_t> : write_indices<uint32_t>;
     write(member, first_vertex, indices.data() + first_index * index_format.size());
   });
+
+  for (const Channel& channel : channels) write_corners(recipe.skin_bounds, channel, starts.back().first);
 
   const uint8_t corners = recipe.members.front().topology->corners;
   Assembly assembly{{},

@@ -28,6 +28,9 @@ struct Recipe {
   std::string feature_attribute;  ///< empty for none
   Id largest_feature = 0;
   bool repacks_lightmap = false;
+  /// Viewers take a skin's bounds from its vertices at rest. So this box gets a vertex at each corner, which no index
+  /// names, and which follows joint 0.
+  Box skin_bounds;
 };
 
 struct Assembly {

@@ -172,10 +172,12 @@ PageImage paint_sheet(const Page& page, Sheet sheet, TextureFormat format) {
   for (const geometry::Void& room : page.packing.voids)
     fill(region_of(sheet, room.at, room.size), sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   const bool keep_alpha = wants_alpha(page, sheet.slot) && pixels.lowest_alpha() < UINT8_MAX;
-  Encoding encoding = sheet.is_textured ? page.profile[sheet.slot].encoding : Encoding::png;
-  if (format != TextureFormat::keep)
-    encoding = encoding_for(format, !sheet.is_textured || page.profile[sheet.slot].filter.magnify == Filter::kNearest);
-  return {image::encode(pixels, encoding, keep_alpha), pixels.bytes.size() / 4};
+  const Encoding encoding =
+      sheet.is_textured ? page.profile[sheet.slot].encoding : encoding_for(format, {.lossless = true}, true, false);
+  const std::optional<Bytes> bytes = kSlots[sheet.slot].content == gltf::Content::colour
+                                         ? image::encode(pixels, encoding, keep_alpha)
+                                         : image::encode_data(pixels, encoding, keep_alpha);
+  return {bytes ? *bytes : image::encode(pixels, image::lossless_kin(encoding), keep_alpha), pixels.bytes.size() / 4};
 }
 
 }  // namespace

@@ -20,8 +20,7 @@ struct Work {
   Finish finish;
   Trs transform;
   size_t assembled_by;  ///< batches of one shape share its vertices
-  Id skin = kNone;
-  Ids joints;
+  RigSkin rig;
   Assembly assembly;
   gltf::Attributes attributes;
   Json features;
@@ -78,7 +77,9 @@ void refine_exact_positions(const Job& job, Work& work) {
 void merge(const Job& job, const MergePlan& plan, const Orderings& orderings, const Identities& identities,
            Work& work) {
   const Batch& batch = *work.batch;
-  Recipe recipe = merge_recipe(job, plan, orderings, batch, work.finish, work.transform, identities.row, work.joints);
+  Recipe recipe =
+      merge_recipe(job, plan, orderings, batch, work.finish, work.transform, identities.row, work.rig.joints);
+  recipe.skin_bounds = work.rig.bounds;
   const size_t attribute = free_feature_number(job.primitive(batch.parts.front()));
   if (!identities.row.empty()) recipe.feature_attribute = text("_FEATURE_ID_{}", attribute);
   work.assembly = assemble(job, recipe);
@@ -113,7 +114,7 @@ void instance(const Job& job, const std::vector<Repeat>& repeats, const Identiti
       [&](const Trs&, Id part) { return vec4(static_cast<float>(identities.row[part])); });
 }
 
-Id add_node(Job& job, const Identities& identities, std::vector<Work>& works, size_t index) {
+gltf::Primitive add_primitive(Job& job, std::vector<Work>& works, size_t index) {
   Document& document = job.document;
   Work& work = works[index];
   Work& maker = works[work.assembled_by];
@@ -127,9 +128,26 @@ Id add_node(Job& job, const Identities& identities, std::vector<Work>& works, si
                             maker.assembly.mode};
   if (!maker.features.is_null()) gltf::edit_extension(primitive.rest, gltf::kMeshFeatures) = maker.features;
 
-  gltf::Node node{.name = text("{}{}", kBatchPrefix, index), .skin = work.skin};
+  primitive.keeps_order = std::ranges::any_of(work.batch->parts, [&](Id part) { return job.parts[part].is_ordered(); });
+  return primitive;
+}
+
+/// `members` are one batch, or those of a stack, in their order.
+Id add_node(Job& job, const Identities& identities, std::vector<Work>& works, const Ids& members) {
+  Document& document = job.document;
+  Work& work = works[members.front()];
+  gltf::Node node{.name = text("{}{}", kBatchPrefix, members.front()), .skin = work.rig.skin};
   node.transform = work.transform;
-  node.mesh = append(document.meshes, gltf::Mesh{node.name, {std::move(primitive)}, {}, work.came_packed});
+  gltf::Mesh mesh{node.name};
+  for (const Id member : members) {
+    mesh.primitives.push_back(add_primitive(job, works, member));
+    mesh.wants_draco = mesh.wants_draco || works[member].came_packed;
+    for (const Id part : works[member].batch->parts) {
+      mesh.needs_load_order = mesh.needs_load_order || job.parts[part].needs_load_order;
+      mesh.coarsest_step = std::min(mesh.coarsest_step, job.parts[part].coarsest_step);
+    }
+  }
+  node.mesh = append(document.meshes, std::move(mesh));
   for (auto& [name, accessor] : work.instance_attributes) {
     gltf::edit_extension(node.rest, gltf::kInstancing).edit("attributes").edit(name) =
         append(document.accessors, std::move(accessor));
@@ -147,6 +165,7 @@ Id add_node(Job& job, const Identities& identities, std::vector<Work>& works, si
 Built build_batches(Job& job, const std::vector<Batch>& batches, const MergePlan& plan,
                     const std::vector<Repeat>& repeats, const Identities& identities) {
   MaterialMaker materials(job, plan);
+  std::optional<scene::MotionBounds> motion;
   std::vector<Work> works;
   std::vector<const Batch*> changing;
   Numbering shapes;
@@ -155,11 +174,12 @@ Built build_batches(Job& job, const std::vector<Batch>& batches, const MergePlan
     if (batch.stays) continue;
     Work work{&batch, materials.finish(batch), {}, works.size()};
     const Frame& frame = job.parts[batch.parts.front()].frame;
-    work.skin = frame.rig == kNone ? frame.skin : add_rig_skin(job, batch, work.joints);
+    if (frame.rig != kNone && !motion) motion.emplace(job.document, job.survey);
+    work.rig = motion && frame.rig != kNone ? add_rig_skin(job, *motion, batch) : RigSkin{frame.skin};
     if (batch.shape != kNone) {
       const Id first = batch.parts.front();
-      const auto [shape, is_new] =
-          shapes.add(hash_of(batch.shape, job.surface(first).alpha_mode, job.parts[first].layout));
+      const auto [shape, is_new] = shapes.add(
+          hash_of(batch.shape, job.surface(first).alpha_mode, job.parts[first].layout, job.parts[first].keeps_order));
       if (is_new) shape_makers.push_back(works.size());
       work.assembled_by = shape_makers[shape];
     }
@@ -168,12 +188,25 @@ Built build_batches(Job& job, const std::vector<Batch>& batches, const MergePlan
   }
 
   const Orderings orderings(job, changing);
+  const std::vector<Ids> meshes = group_by(all_ids(works.size()), [&](Id i) {
+    return works[i].batch->stack == kNone ? hash_of(i) : hash_of("stack", works[i].batch->stack);
+  });
+  parallel_for(meshes.size(), 1, [&](size_t i) {
+    Batch whole{.shape = works[meshes[i].front()].batch->shape};
+    for (const Id member : meshes[i]) extend(whole.parts, works[member].batch->parts);
+    const Trs transform = batch_transform(job, whole);
+    for (const Id member : meshes[i]) works[member].transform = transform;
+  });
   parallel_for(works.size(), 1, [&](size_t i) {
     Work& work = works[i];
     const Batch& batch = *work.batch;
-    work.transform = batch_transform(job, batch);
-    work.came_packed = std::ranges::any_of(
-        batch.parts, [&](Id part) { return !gltf::extension(job.primitive(part).rest, gltf::kDraco).is_null(); });
+
+    work.came_packed = std::ranges::any_of(batch.parts, [&](Id part) {
+      // With a fallback, Draco was not required, and must not become so.
+      const gltf::Accessor& positions =
+          job.document.accessors[gltf::find_attribute(job.primitive(part).attributes, "POSITION")];
+      return positions.packed && !positions.fallback;
+    });
     if (batch.shape == kNone) {
       merge(job, plan, orderings, identities, work);
       return;
@@ -185,11 +218,11 @@ Built build_batches(Job& job, const std::vector<Batch>& batches, const MergePlan
   });
 
   Built built;
-  for (size_t i = 0; i < works.size(); ++i) {
-    const Id node = add_node(job, identities, works, i);
-    built.nodes.emplace_back(node, job.parts[works[i].batch->parts.front()].frame);
-    built.repacked_lightmaps += works[i].repacks_lightmap ? 1 : 0;
+  for (const Ids& members : meshes) {
+    built.nodes.emplace_back(add_node(job, identities, works, members),
+                             job.parts[works[members.front()].batch->parts.front()].frame);
   }
+  built.repacked_lightmaps = static_cast<size_t>(std::ranges::count_if(works, &Work::repacks_lightmap));
   return built;
 }
 

@@ -48,8 +48,15 @@ std::pair<bool, bool> some_and_all_have_ids(const Document& document) {
   return {some, all};
 }
 
-/// Images inside the tree stay files, so that the models that name one still share it.
-void keep_images_external(const Source& source, Document& document) {
+/// Images and side files inside the tree stay where they are, so that the models that name one still share it.
+void keep_files_external(const Source& source, Document& document) {
+  for (gltf::SideFile& file : document.side_files) {
+    try {
+      file.is_copied = !source.folder->follow(source.path, file.uri).empty();
+    } catch (const Error&) {
+      continue;  // reached through --root, so it goes beside the model
+    }
+  }
   for (gltf::Image& image : document.images) {
     if (image.uri.empty()) continue;
     try {
@@ -70,21 +77,30 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   Document document = gltf::read(leaf.model, location_of(source, chosen));
   extend(content.sources, document.source_files);
   Report report;
-  if (is_tile && has_custom_shaders(document)) {
+  const bool is_text = leaf.container == Container::bare && extension_of(output) == ".gltf";
+  // We write one buffer, so a file whose extensions count on its own can only be copied.
+  if (document.foreign.names_buffers && leaf.container == Container::bare &&
+      is_text == as_text(leaf.model.span()).starts_with("glTF") && !output.empty()) {
+    throw Error("an extension that muster does not know refers to the file's buffers",
+                "end the output as the input ends, to have it copied");
+  }
+  if (document.foreign.names_buffers || (is_tile && has_custom_shaders(document))) {
     report.before = report.after = scene::count(document, scene::survey(document));
     report.left = report.before.draws;
     const scene::ReasonText words = scene::describe(scene::Reason::unknown_extension);
     report.reasons.push_back({std::string(words.id), std::string(words.cause), std::string(words.remedy), report.left});
     add_report(content.report, report);
-    return "custom shaders";
+    return document.foreign.names_buffers ? "an extension refers to its buffers" : "custom shaders";
   }
-  if (source.shared != nullptr) keep_images_external(source, document);
+  if (source.shared != nullptr) keep_files_external(source, document);
   Tile edited = leaf;
   const bool has_new_table = leaf.container == Container::b3dm && chosen.ids &&
                              !some_and_all_have_ids(document).first && add_batch_table(document, edited);
   const Options options = options_for(document, leaf.container, source.role, chosen);
-  const bool is_text = leaf.container == Container::bare && extension_of(output) == ".gltf";
-  gltf::Serialized result = run_passes(document, options, {is_text ? output : Path(), source.shared}, clock, report);
+  const auto claim = [&](const OutputFile& file) { return !source.claim || source.claim(file, content); };
+  gltf::Serialized result =
+      run_passes(document, options, {{output, is_text, claim}, source.shared, is_tile ? Viewer::cesium : Viewer::three},
+                 clock, report);
 
   const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 || has_new_table ||
                      options.compression != Compression::keep || options.quantize ||
@@ -99,6 +115,11 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   for (const gltf::Image& image : document.images) {
     if (!image.tree_path.empty()) content.copies.push_back(image.uri);
   }
+  for (const gltf::SideFile& file : document.side_files) {
+    if (file.is_copied) content.copies.push_back(file.uri);
+  }
+  extend(content.used_extensions, result.used_extensions);
+  extend(content.required_extensions, result.required_extensions);
   OutputFile model = std::move(result.files.back());
   result.files.pop_back();
   extend(content.files, std::move(result.files));
@@ -111,12 +132,15 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   return {};
 }
 
-void verify_content(const Source& source, const Content& content, const Options& options) {
+void verify_content(const Source& source, const Path& output, const Content& content, const Options& options) {
   const gltf::Location location = location_of(source, options);
   gltf::Location written = location;
   for (const OutputFile& file : content.files)
-    written.unwritten[gltf::encode_uri(file.path.filename().string())] = file.joined();
-  const VerifyOptions rules{.picking = options.ids, .single_side_openness = options.single_side_openness.value_or(0)};
+    written.unwritten[gltf::encode_uri(file.path.lexically_relative(output.parent_path()).generic_string())] =
+        file.joined();
+  const VerifyOptions rules{.picking = options.ids,
+                            .single_side_openness = options.single_side_openness.value_or(0),
+                            .engine_names = options.engine_names};
   const Verdict verdict =
       check::compare_files({source.bytes, location}, {content.files.back().joined(), written}, source.role, rules, {});
   if (verdict.same()) return;
@@ -129,6 +153,7 @@ void verify_content(const Source& source, const Content& content, const Options&
 
 Options options_for(const Document& document, Container container, Role role, Options options) {
   if (container == Container::bare && role == Role::model) return options;
+  options.engine_names = false;
   // A tile is culled as a whole.
   if (options.cell_size == 0) options.cell_size = std::numeric_limits<double>::max();
   // Clients of 1.0 know batch ids and no instancing inside a model. CesiumJS reads one table for a whole tile, so ours
@@ -167,7 +192,7 @@ Content optimize_content(const Source& source, const Path& output, const Options
     content.files.push_back({output, {tiles::pack_tile(tile)}});
   }
   if (options.verify && is_changed) {
-    verify_content(source, content, options);
+    verify_content(source, output, content, options);
     content.report.passes.push_back({"verify", clock.lap()});
   }
   return content;

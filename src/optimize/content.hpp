@@ -8,19 +8,25 @@
 
 namespace muster::optimizer {
 
+struct Content;
+
 struct Source {
   Bytes bytes;
   tiles::Role role;
   const tiles::Folder* folder;  ///< null in memory
   std::string path;             ///< in that folder
   SharedImages* shared;         ///< null for a lone file, whose images are all embedded
+  /// Asked for each file that would go beside the output, with the files that have been read.
+  std::function<bool(const OutputFile&, const Content&)> claim;
 };
 
 struct Content {
   std::vector<OutputFile> files;  ///< the file itself comes last
   Report report;
-  std::vector<Path> sources;        ///< other files that were read
-  std::vector<std::string> copies;  ///< URIs that the output still names, whose files must be copied beside it
+  std::vector<FileStamp> sources;            ///< other files that were read
+  std::vector<std::string> copies;           ///< URIs that the output still names, whose files must be copied beside it
+  std::vector<std::string> used_extensions;  ///< of the models that were rewritten
+  std::vector<std::string> required_extensions;
 };
 
 /// The options, less what the clients of such a tile could not read.

@@ -31,6 +31,9 @@ inline constexpr double kWidestBatchMetres = 8000;
 /// How far a vertex may move when a copy becomes an instance.
 inline constexpr double kRepeatToleranceMetres = 0.0005;
 
+/// Of the whole model, the most that quantizing moves a vertex: a millimetre would ruin a model of a few.
+inline constexpr double kMostQuantizingError = 0x1p-11;
+
 /// What a texel of lossy content costs once it is stored without loss.
 inline constexpr double kLosslessBytesPerTexel = 1.5;
 

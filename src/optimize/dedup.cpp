@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/references.hpp"
+#include "gltf/slots.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -114,25 +115,45 @@ bool dedup_accessors(Document& document) {
 }  // namespace
 
 void dedup_textures(Document& document) {
+  // Sharing an image and a sampler between a colour and data changes how three.js reads the data.
+  const std::vector<gltf::ImageUse> uses = gltf::find_image_uses(document);
   unify(document, Kind::image, {Kind::texture}, [&](Id id) {
-    return hash_bytes(document.images[id].bytes.span(), hash_without_name(document.images[id].rest));
+    const gltf::Image& image = document.images[id];
+    const Hash content =
+        uses[id].is_mixed() ? reinterpret_cast<uintptr_t>(image.bytes.data()) : hash_bytes(image.bytes.span());
+    return hash_of(content, hash_without_name(image.rest), uses[id].as_colour);
   });
-  unify(document, Kind::sampler, {Kind::texture}, [&](Id id) { return hash_without_name(document.samplers[id]); });
+  std::vector<bool> is_individual(document.samplers.size());
+  for (const Json& texture : document.textures) {
+    for (const Id image : texture.has("sampler") ? gltf::images_of(texture) : Ids()) {
+      if (uses[image].is_mixed()) is_individual[texture["sampler"].id()] = true;
+    }
+  }
+  unify(document, Kind::sampler, {Kind::texture},
+        [&](Id id) { return mix(hash_without_name(document.samplers[id]), is_individual[id] ? id : kNone); });
   unify(document, Kind::texture, {Kind::material, Kind::mesh, Kind::root},
         [&](Id id) { return hash_without_name(document.textures[id]); });
 }
 
 bool dedup_meshes(Document& document) {
   const bool accessors = dedup_accessors(document);
+  // three.js draws by material, in the order of their first use.
+  std::vector<bool> is_ordered(document.materials.size());
+  for (const gltf::Mesh& mesh : document.meshes) {
+    for (const gltf::Primitive& primitive : mesh.primitives) {
+      if (primitive.material != kNone && (primitive.keeps_order || mesh.needs_load_order))
+        is_ordered[primitive.material] = true;
+    }
+  }
   const bool materials = unify(document, Kind::material, {Kind::mesh}, [&](Id id) {
-    return mix(document.materials[id].body->hash(), document.materials[id].name);
+    return hash_of(document.materials[id].body->hash(), document.materials[id].name, is_ordered[id] ? id : kNone);
   });
   const bool meshes = unify(document, Kind::mesh, {Kind::node}, [&](Id id) {
     const gltf::Mesh& mesh = document.meshes[id];
-    Hash key = mix(mesh.rest.hash(), mesh.name);
+    Hash key = hash_of(mesh.rest.hash(), mesh.name, mesh.needs_load_order, mesh.coarsest_step);
     for (const gltf::Primitive& primitive : mesh.primitives) {
       key = hash_of(key, hash_attributes(primitive.attributes), primitive.indices, primitive.material, primitive.mode,
-                    primitive.rest.hash());
+                    primitive.rest.hash(), primitive.keeps_order);
       for (const gltf::Attributes& target : primitive.targets) key = mix(key, hash_attributes(target));
     }
     return key;

@@ -9,7 +9,7 @@ namespace muster::optimizer {
 namespace {
 
 /// What can tell two batches apart, most fundamental first. A key of 0 is the plain case.
-using Traits = std::array<std::pair<Hash, Reason>, 18>;
+using Traits = std::array<std::pair<Hash, Reason>, 20>;
 
 Traits traits_of(const Job& job, const Batch& batch) {
   const Id first = batch.parts.front();
@@ -24,12 +24,13 @@ Traits traits_of(const Job& job, const Batch& batch) {
     if (batch.own_texture != Reason::none && layer != kNone && job.layers[layer].maps.front().slot == kBaseColour)
       own_layers = mix(1, layer);
   }
-  const bool is_kept = part.frame.anchor != kNone && job.kept_nodes[part.frame.anchor];
+  const Reason kept = part.frame.anchor == kNone ? Reason::none : job.kept_nodes[part.frame.anchor];
   return {{
       {part.frame.scenes, Reason::scene},
-      {unless_none(part.frame.anchor), is_kept ? Reason::kept : Reason::moves},
+      {unless_none(part.frame.anchor), kept != Reason::none ? kept : Reason::moves},
       {unless_none(part.frame.skin), Reason::skin},
       {3 - job.topology(first).corners, Reason::primitive_mode},
+      {surface.kept == Reason::none ? 0 : surface.features, surface.kept},
       {blends ? hash_of(part.tint) : 0, Reason::blending},
       {surface.alpha_mode == AlphaMode::mask ? 1 : 0, Reason::alpha_mode},
       {is_instanced ? hash_of(batch.shape, surface.identity()) : 0, Reason::instanced},
@@ -44,6 +45,7 @@ Traits traits_of(const Job& job, const Batch& batch) {
       {static_cast<Hash>(batch.own_texture), own_texture},
       {own_layers, own_texture},
       {batch.cell, Reason::cell},
+      {batch.round, Reason::coincident},
       {batch.group, own_texture},
       {first, Reason::page},
   }};

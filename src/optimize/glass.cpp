@@ -1,95 +1,96 @@
 #include "optimize/glass.hpp"
 
-#include <algorithm>
+#include "base/parallel.hpp"
+#include "geometry/charts.hpp"
+#include "scene/tint.hpp"
 
 namespace muster::optimizer {
 namespace {
 
-// Swapping two layers changes a pixel by the product of their alphas and the difference of their colours.
-constexpr float kUnseenChange = 2.0F / 255;
-constexpr float kPlainChange = 0.1F;
+using scene::Tint;
+
 constexpr size_t kMostCompared = 256;
 
-vec4 shown_colour(const Surface& surface) {
-  const vec4& base = surface.factors[kBaseColour];
-  return {image::linear_to_srgb(base.r), image::linear_to_srgb(base.g), image::linear_to_srgb(base.b), base.a};
-}
-
-float swap_change(const vec4& a, const vec4& b) { return a.a * b.a * largest(glm::abs(vec3(a) - vec3(b))); }
-
-void assign_tints(Job& job, const Ids& parts) {
-  struct Cluster {
-    Hash features;
-    std::vector<vec4> colours;
-  };
-  std::vector<Cluster> clusters;
-  const auto is_plain = [&](Id part) {
-    return job.surface(part).fixed_images.empty() && !job.document.stream(job.primitive(part), "COLOR_0");
-  };
-  for (const Ids& same :
-       group_by(parts, [&](Id part) { return hash_of(job.surface(part).identity(), is_plain(part)); })) {
-    const Surface& surface = job.surface(same.front());
-    Hash tint = surface.identity();
-    if (is_plain(same.front()) && clusters.size() < kMostCompared) {
-      const vec4 colour = shown_colour(surface);
-      auto cluster = std::ranges::find_if(clusters, [&](const Cluster& other) {
-        return other.features == surface.features && other.colours.size() < kMostCompared &&
-               std::ranges::all_of(
-                   other.colours, [&](const vec4& member) { return swap_change(member, colour) <= kUnseenChange; });
-      });
-      if (cluster == clusters.end()) cluster = clusters.insert(cluster, {surface.features, {}});
-      cluster->colours.push_back(colour);
-      tint = 1 + static_cast<Hash>(cluster - clusters.begin());
-    }
-    for (const Id part : same) job.parts[part].tint = tint;
-  }
-}
-
-struct Pane {
-  Id part;
-  dvec3 centre;
-  dvec3 normal;
-  double size;
-  vec4 colour;
+/// The blended parts, with one tint for those of one material and geometry.
+struct Glass {
+  Ids parts;
+  Ids tint_of;  ///< by member of `parts`
+  std::vector<Tint> tints;
 };
 
-Pane pane_of(const Job& job, Id part) {
-  const geometry::Topology& topology = job.topology(part);
-  const Stream& positions = job.survey.geometries[job.parts[part].geometry].positions;
-  const dmat3 linear(job.survey.nodes[job.draw(part).node].world);
-  dvec3 widest(0);
-  for (size_t i = 0; i < std::min<size_t>(topology.triangles(), 64); ++i) {
-    const auto corner = [&](size_t k) {
-      return linear * dvec3(positions.get<3>(topology.vertices[topology.indices[3 * i + k]]));
-    };
-    const dvec3 normal = glm::cross(corner(1) - corner(0), corner(2) - corner(0));
-    if (glm::length(normal) > glm::length(widest)) widest = normal;
+Glass measure_glass(const Job& job, Ids parts) {
+  Glass glass{std::move(parts)};
+  scene::Shaders shaders(job.document);
+  Numbering looks;
+  std::vector<std::pair<Id, const scene::Shader*>> firsts;
+  for (const Id part : glass.parts) {
+    const scene::Shader& shader = shaders.of(job.parts[part].material);
+    const bool varies = shader.uv_sets != 0 || job.document.stream(job.primitive(part), "COLOR_0");
+    const auto [number, is_new] =
+        looks.add(hash_of(reinterpret_cast<uintptr_t>(&shader), varies ? job.parts[part].geometry : kNone));
+    if (is_new) firsts.emplace_back(part, &shader);
+    glass.tint_of.push_back(number);
   }
-  const Box& bounds = job.parts[part].world_bounds;
-  return {part, bounds.centre(), widest / std::max(glm::length(widest), 1e-300), glm::length(bounds.size()),
-          shown_colour(job.surface(part))};
+  glass.tints.resize(firsts.size());
+  parallel_for(firsts.size(), 1, [&](size_t i) {
+    const auto [part, shader] = firsts[i];
+    glass.tints[i] = scene::measure_tint(job.document, job.primitive(part), job.topology(part), *shader);
+  });
+  return glass;
 }
 
-/// One hides much of the other from many directions.
-bool are_layered(const Pane& a, const Pane& b) {
-  const dvec3 offset = b.centre - a.centre;
-  const double size = std::min(a.size, b.size);
-  const double depth = std::abs(glm::dot(offset, a.normal));
-  return size > 0.3 * std::max(a.size, b.size) && std::abs(glm::dot(a.normal, b.normal)) > 0.9 && depth > 1e-4 * size &&
-         depth < size && glm::length(glm::cross(offset, a.normal)) < 0.3 * size;
+/// A part's own triangles are not sorted either, so a varied tint need match another only as well as it does itself.
+bool can_share_a_draw(const Tint& a, const Tint& b) {
+  return scene::swap_change(a.mean, b.mean) <=
+         std::min(scene::kUnseenChange + std::min(a.spread, b.spread), scene::kPlainChange);
 }
 
-void refuse_layered(Job& job, const Ids& parts) {
-  std::vector<Pane> panes;
-  panes.reserve(parts.size());
-  for (const Id part : parts) panes.push_back(pane_of(job, part));
-  const auto along = [](const Pane& pane) { return glm::dot(pane.centre, dvec3(0.7, 0.2, 0.6)); };
-  std::ranges::stable_sort(panes, {}, along);
-  for (size_t i = 0; i < panes.size(); ++i) {
-    const size_t end = std::min(panes.size(), i + kMostCompared);
-    for (size_t k = i + 1; k < end && along(panes[k]) - along(panes[i]) < panes[i].size; ++k) {
-      if (swap_change(panes[i].colour, panes[k].colour) < kPlainChange || !are_layered(panes[i], panes[k])) continue;
-      job.parts[panes[i].part].refusal = job.parts[panes[k].part].refusal = Reason::stacked_glass;
+/// For texels that cannot be read: parts that show the same part of one image.
+Hash hash_uv_bounds(const Job& job, Id part) {
+  const Stream uvs = job.uvs(part, 0);
+  const Rect bounds = uvs ? geometry::uv_bounds(job.topology(part), uvs) : Rect();
+  const dvec4 cells = glm::round(dvec4(bounds.centre(), bounds.size()) * 64.0);
+  return hash_of(job.surface(part).identity(), cells.x, cells.y, cells.z, cells.w);
+}
+
+void assign_tints(Job& job, const Glass& glass) {
+  const Ids open =
+      ids_where(all_ids(glass.parts.size()), [&](Id i) { return job.parts[glass.parts[i]].refusal == Reason::none; });
+  for (const Ids& alike : group_by(open, [&](Id i) { return job.surface(glass.parts[i]).features; })) {
+    std::vector<std::vector<const Tint*>> clusters;
+    for (const Ids& same : group_by(alike, [&](Id i) { return glass.tint_of[i]; })) {
+      const Tint& tint = glass.tints[glass.tint_of[same.front()]];
+      Hash key = 0;
+      if (!tint.is_known) {
+        key = hash_uv_bounds(job, glass.parts[same.front()]);
+      } else if (clusters.size() == kMostCompared) {
+        key = hash_factor(glm::round(tint.mean * 128.0F));
+      } else {
+        auto cluster = std::ranges::find_if(clusters, [&](const std::vector<const Tint*>& members) {
+          return std::ranges::all_of(members, [&](const Tint* member) { return can_share_a_draw(*member, tint); });
+        });
+        if (cluster == clusters.end()) cluster = clusters.emplace(cluster);
+        if (cluster->size() < kMostCompared) cluster->push_back(&tint);
+        key = 1 + static_cast<Hash>(cluster - clusters.begin());
+      }
+      for (const Id i : same) job.parts[glass.parts[i]].tint = key;
+    }
+  }
+}
+
+void refuse_layered(Job& job, const Glass& glass) {
+  if (glass.tints.size() == 1 && glass.tints.front().spread < scene::kPlainChange) return;
+  std::vector<scene::Pane> panes;
+  panes.reserve(glass.parts.size());
+  for (const Id part : glass.parts) {
+    const geometry::Patch patch{&job.topology(part), job.survey.geometries[job.parts[part].geometry].positions};
+    panes.push_back(scene::pane_of(patch, job.survey.nodes[job.draw(part).node].world, job.parts[part].world_bounds));
+  }
+  for (const auto& [a, b] : scene::find_layered(panes)) {
+    if (scene::swap_change(glass.tints[glass.tint_of[a]], glass.tints[glass.tint_of[b]]) < scene::kPlainChange)
+      continue;
+    for (const Id part : {glass.parts[a], glass.parts[b]}) {
+      if (job.parts[part].refusal == Reason::none) job.parts[part].refusal = Reason::stacked_glass;
     }
   }
 }
@@ -97,11 +98,14 @@ void refuse_layered(Job& job, const Ids& parts) {
 }  // namespace
 
 void separate_glass(Job& job) {
-  const Ids parts =
-      ids_where(job.open_parts(), [&](Id part) { return job.surface(part).alpha_mode == AlphaMode::blend; });
-  assign_tints(job, parts);
-  if (std::ranges::any_of(parts, [&](Id part) { return job.parts[part].tint != job.parts[parts.front()].tint; }))
-    refuse_layered(job, parts);
+  Ids parts = ids_where(all_ids(job.parts.size()), [&](Id part) {
+    return gltf::alpha_mode_of(job.document.material_body(job.parts[part].material)) == AlphaMode::blend &&
+           !job.topology(part).indices.empty();
+  });
+  if (parts.size() < 2) return;
+  const Glass glass = measure_glass(job, std::move(parts));
+  assign_tints(job, glass);
+  refuse_layered(job, glass);
 }
 
 }  // namespace muster::optimizer

@@ -71,11 +71,20 @@ void remove_idle_nodes(Job& job, std::vector<bool> emptied) {
 }  // namespace
 
 void rewire_nodes(Job& job, const std::vector<Batch>& batches, const Built& built) {
-  remove_idle_nodes(job, strip_meshes(job, batched_parts(job, batches)));
+  const std::vector<bool> is_batched = batched_parts(job, batches);
+  remove_idle_nodes(job, strip_meshes(job, is_batched));
+  for (Id id = 0; id < job.parts.size(); ++id) {
+    if (is_batched[id]) continue;
+    gltf::Mesh& mesh = job.document.meshes[job.document.nodes[job.draw(id).node].mesh];
+    for (size_t slot = 0; job.parts[id].is_ordered() && slot < mesh.primitives.size(); ++slot)
+      mesh.primitives[slot].keeps_order = true;
+    mesh.needs_load_order = mesh.needs_load_order || job.parts[id].needs_load_order;
+    mesh.coarsest_step = std::min(mesh.coarsest_step, job.parts[id].coarsest_step);
+  }
   add_common_roots(job);
   for (const auto& [node, frame] : built.nodes) {
-    if (frame.anchor != kNone) {
-      job.document.nodes[frame.anchor].children.push_back(node);
+    if (frame.anchor != kNone || job.document.foreign.has_single_root) {
+      job.document.nodes[frame.anchor == kNone ? 0 : frame.anchor].children.push_back(node);
       continue;
     }
     for (const Id scene : job.survey.scene_sets[frame.scenes])

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "optimize/cost.hpp"
+#include "optimize/transcode.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -19,15 +20,22 @@ struct Draft {
   double total_area() const { return std::accumulate(area.begin(), area.end(), 0.0); }
 };
 
-bool is_lossless(const SlotUse& use) { return use.encoding >= Encoding::lossless_webp; }
+bool is_lossless(const SlotUse& use) { return image::is_lossless(use.encoding); }
+
+Encoding encoding_of(const Job& job, const Map& map) {
+  if (map.image == kNone) return Encoding::png;
+  const TextureFormat format = job.options.texture_format;
+  const bool is_palette =
+      job.palettes[map.image] || (format != TextureFormat::keep && map.filter.magnify == Filter::kNearest);
+  return encoding_for(format, job.images[map.image], is_palette, kSlots[map.slot].content != gltf::Content::colour);
+}
 
 Profile profile_of(const Job& job, const Surface& surface) {
   Profile profile;
   for (uint8_t set = 0; set < kUvSets; ++set) {
     if (surface.layers[set] == kNone) continue;
     for (const Map& map : job.layers[surface.layers[set]].maps) {
-      profile[map.slot] = {set, true, map.image == kNone ? Encoding::png : image::encoding_of(job.images[map.image]),
-                           map.filter};
+      profile[map.slot] = {set, true, encoding_of(job, map), map.filter};
     }
   }
   return profile;

@@ -58,14 +58,14 @@ bool can_be_instance(const Job& job, Id id, const Repeat& repeat) {
   }
   // CesiumJS resolves a click by an instance's id before a vertex's, which would hide the ids that the part came with.
   const bool hides_own_ids = job.options.ids && !gltf::extension(job.primitive(id).rest, gltf::kMeshFeatures).is_null();
-  return part.frame.skin == kNone && part.frame.rig == kNone && !hides_own_ids;
+  return part.frame.skin == kNone && part.frame.rig == kNone && !hides_own_ids && !part.is_stacked;
 }
 
 std::vector<Offer> list_offers(const Job& job, const Ids& open, const std::vector<Repeat>& repeats) {
   std::vector<Ids> groups = group_by(open, [&](Id id) {
     const Part& part = job.parts[id];
     return hash_of(repeats[part.geometry].shape, job.surface(id).identity(), part.frame.hash(), part.layout,
-                   part.mirrored);
+                   part.mirrored, part.keeps_order, part.coarsest_step == 0);
   });
   std::erase_if(groups, [&](const Ids& group) { return group.size() == 1 && job.draw(group.front()).copies() == 1; });
   std::vector<Offer> offers(groups.size());
@@ -126,6 +126,7 @@ void refuse_costly_copies(const Job& job, const Ids& rest, Ledger& ledger, Insta
   for (const Ids& users : shared) {
     ledger.total += static_cast<double>(job.parts[users.front()].bytes);
     for (const Id id : users) {
+      if (job.parts[id].is_stacked) continue;  // its stack has room for it
       if (merged_bytes(job, id) * ledger.compression <= cost::kDrawBytes && ledger.total <= ledger.limit) break;
       refused[id] = true;
       ledger.total -= merged_bytes(job, id);

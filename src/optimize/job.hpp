@@ -71,7 +71,7 @@ struct Surface {
   bool folds_base = false;  ///< its base colour can move into vertex colours or a texel
   bool has_tangent_frame = false;
   bool has_volume = false;
-  bool is_animated = false;
+  Reason kept = Reason::none;  ///< why the material is used as it is
   uint32_t named_sets = 0;
   PerSlot<vec4> factors{};
   PerSet<Id> layers = kNonePerSet;
@@ -112,22 +112,38 @@ struct Part {
   bool mirrored = false;
   bool flipped = false;  ///< the mirror cannot be baked, and stays on the batch's node
   Reason refusal = Reason::none;
+
+  Id rank = 0;                    ///< its place in the order in which a viewer draws the input
+  bool keeps_order = false;       ///< its own faces coincide
+  bool is_stacked = false;        ///< its faces coincide with those of another part
+  bool needs_load_order = false;  ///< and that part is in another mesh of the output
+  double coarsest_step = std::numeric_limits<double>::infinity();  ///< see gltf::Mesh
+
+  bool is_ordered() const { return keeps_order || is_stacked; }
 };
 
 class SharedImages;
+
+/// Whose order of draws is kept. A baked character is drawn by our own renderer, a part at a time.
+enum class Viewer : uint8_t { three, cesium, crowd };
 
 struct Job {
   gltf::Document& document;
   const Options& options;
   SharedImages* shared;  ///< null for a lone file
+  Viewer viewer;
   scene::Survey survey;
   std::vector<image::Info> images;
+  std::vector<gltf::ImageUse> image_uses;
+  std::vector<bool> palettes;  ///< by image
   std::vector<Part> parts;
   std::vector<Surface> surfaces;
   std::vector<Layer> layers;
   std::vector<bool> held_nodes;  ///< something needs these as nodes, even once they are empty
-  std::vector<bool> kept_nodes;
-  Ids common_roots;  ///< by set of scenes, where a rig needs one
+  std::vector<Reason> kept_nodes;
+  std::vector<Reason> kept_materials;
+  std::vector<std::pair<Id, Id>> stacked;  ///< open parts whose faces coincide; the second must be drawn later
+  Ids common_roots;                        ///< by set of scenes, where a rig needs one
   double units_per_metre = 1;
   /// If no material does, the first UV set is there for the user's own materials, and is never overwritten.
   bool reads_first_set = false;
@@ -161,6 +177,8 @@ struct Batch {
   Id group = 0;                       ///< batches of one cell and class differ in this if they could not share pages
   Reason own_texture = Reason::none;  ///< why a texture was kept out of the atlas
   bool stays = false;                 ///< a lone part that needs no change
+  Id stack = kNone;  ///< batches that must be drawn in order share this, and become the primitives of one mesh
+  Id round = 0;      ///< above 0 if it was split off a batch, to be drawn later
 };
 
 /// By part: whether it leaves its node.

@@ -30,7 +30,8 @@ MaterialMaker::MaterialMaker(Job& job, const MergePlan& plan) : job_(job), plan_
     const PaintedPage& painted = plan.painted[i];
     const Page& page = plan.paging.pages[i];
     const auto first_image = static_cast<Id>(job.document.images.size());
-    for (const PageImage& image : painted.images) job.document.images.push_back({image.bytes, {}});
+    for (const PageImage& image : painted.images)
+      job.document.images.push_back({.bytes = image.bytes, .is_atlas = true});
     PerSlot<Id>& textures = page_textures_.emplace_back();
     for (size_t slot = 0; slot < kSlots.size(); ++slot) {
       textures[slot] = painted.image_of[slot];
@@ -83,6 +84,19 @@ Json MaterialMaker::body_for(Id part) const {
 }
 
 Finish MaterialMaker::finish(const Batch& batch) {
+  Finish finish = shared_finish(batch);
+  if (batch.stack == kNone) return finish;
+  // three.js draws in the order in which it makes materials. It makes one that is nobody else's when its primitive's
+  // turn comes, provided that the primitive has vertex colours or no tangents.
+  gltf::Document& document = job_.document;
+  finish.material =
+      append(document.materials,
+             finish.material == kNone ? gltf::Material::from({}) : gltf::Material(document.materials[finish.material]));
+  if (document.stream(job_.primitive(batch.parts.front()), "TANGENT")) finish.tints.resize(batch.parts.size(), vec4(1));
+  return finish;
+}
+
+Finish MaterialMaker::shared_finish(const Batch& batch) {
   gltf::Document& document = job_.document;
   const Id first = batch.parts.front();
   const auto all_same = [&](const auto& value_of) {

@@ -18,6 +18,7 @@ class MaterialMaker {
   Finish finish(const Batch& batch);
 
  private:
+  Finish shared_finish(const Batch& batch);
   Id texture_for(Id image, const Filter& filter);
   Json body_for(Id part) const;
 

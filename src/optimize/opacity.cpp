@@ -23,10 +23,10 @@ Ids base_images(const gltf::Document& document, const Json& body) {
 }
 
 /// The lowest alpha of a part's factor and vertex colours; 0 if its material is not for this pass to judge.
-float lowest_plain_alpha(const Job& job, Id part, const std::vector<bool>& animated) {
+float lowest_plain_alpha(const Job& job, Id part) {
   const Id material = job.parts[part].material;
   const Json& body = job.document.material_body(material);
-  if (gltf::alpha_mode_of(body) == AlphaMode::opaque || animated[material] ||
+  if (gltf::alpha_mode_of(body) == AlphaMode::opaque || job.kept_materials[material] != Reason::none ||
       !gltf::extension(body, "KHR_materials_pbrSpecularGlossiness").is_null()) {
     return 0;
   }
@@ -42,13 +42,13 @@ float lowest_plain_alpha(const Job& job, Id part, const std::vector<bool>& anima
 
 Ids plan_opaque(const Job& job) {
   const gltf::Document& document = job.document;
-  const std::vector<bool> animated = animated_materials(document);
+
   std::vector<float> alphas(job.parts.size());
   Ids images;
   std::vector<float> image_alphas(document.images.size(), -1);
   const Ids candidates = ids_where(job.open_parts(), [&](Id part) {
     const Json& body = document.material_body(job.parts[part].material);
-    alphas[part] = lowest_plain_alpha(job, part, animated);
+    alphas[part] = lowest_plain_alpha(job, part);
     if (alphas[part] == 0 || alphas[part] < solid_from(body)) return false;
     for (const Id image : base_images(document, body)) {
       if (std::exchange(image_alphas[image], 0.0F) < 0) images.push_back(image);

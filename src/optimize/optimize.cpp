@@ -7,6 +7,7 @@
 #include "optimize/content.hpp"
 #include "optimize/pipeline.hpp"
 #include "optimize/tree_run.hpp"
+#include "tiles/outputs.hpp"
 
 namespace muster {
 namespace {
@@ -26,14 +27,14 @@ void check_output_name(const Path& input, const Path& output, const Bytes& bytes
 /// The files that a tile still names, and those that they name, to go beside an output in another folder.
 std::vector<OutputFile> copy_named_files(const tiles::Folder& folder, const std::string& from,
                                          const std::vector<std::string>& uris, const Path& to,
-                                         std::set<std::string>& copied) {
+                                         std::set<std::string>& copied, std::vector<FileStamp>& sources) {
   std::vector<OutputFile> files;
   for (const std::string& uri : uris) {
     const std::string path = folder.follow(from, uri);
     if (is_same_file(folder.path() / path, to / path) || !copied.insert(path).second) continue;
-    const Bytes bytes = read_file(folder.path() / path);
+    const Bytes bytes = read_file(sources.emplace_back(std::filesystem::canonical(folder.path() / path)).path);
     if (is_model_extension(extension_of(path)))
-      extend(files, copy_named_files(folder, path, tiles::links_of(tiles::open_tile(bytes)), to, copied));
+      extend(files, copy_named_files(folder, path, tiles::links_of(tiles::open_tile(bytes)), to, copied, sources));
     files.push_back({to / path, {bytes}});
   }
   return files;
@@ -41,31 +42,42 @@ std::vector<OutputFile> copy_named_files(const tiles::Folder& folder, const std:
 
 Report optimize_file(const Path& input, const Path& output, const Options& options) {
   Stopwatch clock;
-  refuse_overwriting(output, input);
+  tiles::Outputs outputs({.is_dry_run = options.dry_run});
+  outputs.protect(input);
+  outputs.claim(output);
+  const FileStamp stamp(input);
   const Bytes bytes = read_file(input);
   if (!output.empty()) check_output_name(input, output, bytes);
+  const auto protect_sources = [&](const Content& content) {
+    for (const FileStamp& source : content.sources) outputs.protect(source.path);
+  };
+  const auto claim = [&](const OutputFile& file, const Content& content) {
+    protect_sources(content);
+    return outputs.try_claim(file, output);
+  };
   const tiles::Folder folder(input.parent_path(), options.root);
   const std::string name = input.filename().string();
   Content content =
-      optimizer::optimize_content({bytes, tiles::Role::model, &folder, name, nullptr}, output, options, clock);
+      optimizer::optimize_content({bytes, tiles::Role::model, &folder, name, nullptr, claim}, output, options, clock);
+
   std::set<std::string> copied;
-  std::vector<OutputFile> files = copy_named_files(folder, name, content.copies, output.parent_path(), copied);
+  std::vector<OutputFile> files =
+      copy_named_files(folder, name, content.copies, output.parent_path(), copied, content.sources);
+  protect_sources(content);
+  outputs.claim(output);  // now that all inputs are known
+  for (size_t i = 0; !output.empty() && i < files.size(); ++i) outputs.claim_copy(files[i], output);
   extend(files, std::move(content.files));
 
   Report& report = content.report;
   report.files = 1;
-  report.before.bytes = bytes.size();
-  report.after.bytes = 0;
-  for (const std::string& path : copied) content.sources.push_back(std::filesystem::canonical(folder.path() / path));
-  for (const Path& source : std::set(content.sources.begin(), content.sources.end())) {
-    report.before.bytes += std::filesystem::file_size(source);
-    for (const OutputFile& file : files) refuse_overwriting(file.path, source);
-  }
+  report.before.bytes = report.after.bytes = 0;
+  content.sources.push_back(stamp);
+  std::set<Path> counted;
+  for (const FileStamp& source : content.sources)
+    report.before.bytes += counted.insert(source.path).second ? source.size : 0;
   for (const OutputFile& file : files) report.after.bytes += file.size();
-  if (!options.dry_run) {
-    write_files(files);
-    report.passes.push_back({"write", clock.lap()});
-  }
+  outputs.write(files, content.sources);
+  if (!options.dry_run) report.passes.push_back({"write", clock.lap()});
   return std::move(report);
 }
 

@@ -37,8 +37,7 @@ Request make_request(const Job& job, const Group& group, size_t set) {
   const auto plain = std::ranges::count_if(
       by_surface, [&](const Ids& parts) { return job.surface(parts.front()).layers[set] == kNone; });
   // Lossy WebP shifts flat colours by a few levels.
-  const bool tints = has_base && job.options.texture_format != TextureFormat::webp &&
-                     profile[kBaseColour].encoding != image::Encoding::lossy_webp &&
+  const bool tints = has_base && profile[kBaseColour].encoding != image::Encoding::lossy_webp &&
                      static_cast<size_t>(plain) <= kMostTints;
   Numbering keys;
   for (const Ids& parts : by_surface) {

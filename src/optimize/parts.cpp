@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/glob.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/references.hpp"
+#include "optimize/keep.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -31,7 +31,7 @@ std::vector<NodeRole> find_roles(Job& job) {
   const Document& document = job.document;
   std::vector<NodeRole> roles(document.nodes.size());
   job.held_nodes.assign(roles.size(), false);
-  job.kept_nodes.assign(roles.size(), false);
+  job.kept_nodes = find_kept_nodes(document, job.options);
   for (const Json& animation : document.animations) {
     for (const Json& channel : animation["channels"].items()) {
       const auto target = gltf::channel_target(channel);
@@ -45,20 +45,20 @@ std::vector<NodeRole> find_roles(Job& job) {
     for (const Json& joint : skin["joints"].items()) roles[joint.id()].moves = true;
     if (skin.has("skeleton")) job.held_nodes[skin["skeleton"].id()] = true;
   }
-  for (const Ids* nodes : {&document.foreign.owners[Kind::node], &document.foreign.pinned[Kind::node]}) {
+  for (const Ids* nodes : {&document.foreign.owners[Kind::node], &document.foreign.targets[Kind::node]}) {
     for (const Id node : *nodes) roles[node] = {.hides = true, .refusal = Reason::unknown_extension};
   }
   for (Id id = 0; id < roles.size(); ++id) {
     const gltf::Node& node = document.nodes[id];
-    const auto names_node = [&](const std::string& pattern) {
-      return !node.name.empty() && glob_matches(pattern, node.name);
-    };
-    job.kept_nodes[id] = std::ranges::any_of(job.options.keep, names_node);
-    if (job.kept_nodes[id]) roles[id] = {.hides = true, .refusal = Reason::kept};
+    // Metadata such as a licence stays with the geometry that it is about.
+    if (!gltf::extension(node.rest, gltf::kXmp).is_null())
+      roles[id] = {.hides = true, .refusal = Reason::unknown_extension};
+    if (job.kept_nodes[id] != Reason::none) roles[id] = {.hides = true, .refusal = job.kept_nodes[id]};
     if (is_batch_node(document, node) && roles[id].refusal == Reason::none) roles[id].refusal = Reason::batched;
     if (!gltf::extension(node.rest, gltf::kVisibility).is_null()) roles[id].hides = true;
     if (roles[id].moves || roles[id].hides) job.held_nodes[id] = true;
   }
+  if (document.foreign.has_single_root) job.held_nodes[0] = true;
   return roles;
 }
 
@@ -91,9 +91,12 @@ bool has_foreign_part(const Document& document, const gltf::Mesh& mesh, Id mesh_
   if (mesh.rest.has("extensions")) return true;
   const auto& owners = document.foreign.owners;
   if (std::ranges::all_of(owners.values, &Ids::empty)) return false;
-  const auto is_foreign = [&](Kind kind, Id id) { return id != kNone && touches_foreign(document, kind, id); };
-  return std::ranges::binary_search(owners[Kind::mesh], mesh_id) || is_foreign(Kind::material, primitive.material) ||
-         is_foreign(Kind::accessor, primitive.indices) ||
+  const auto is_foreign = [&](Kind kind, Id id) {
+    return id != kNone &&
+           (touches_foreign(document, kind, id) || (kind == Kind::accessor && document.foreign.is_target(kind, id)));
+  };
+  return std::ranges::binary_search(owners[Kind::mesh], mesh_id) || document.foreign.is_target(Kind::mesh, mesh_id) ||
+         is_foreign(Kind::material, primitive.material) || is_foreign(Kind::accessor, primitive.indices) ||
          std::ranges::any_of(primitive.attributes,
                              [&](const auto& attribute) { return is_foreign(Kind::accessor, attribute.accessor); });
 }
@@ -152,7 +155,8 @@ Ids canonical_skins(const Document& document) {
   const auto key = [&](Id skin) {
     const Stream matrices = document.stream(document.skins[skin]["inverseBindMatrices"].id());
     return hash_of(document.skins[skin]["joints"].hash(), matrices ? matrices.hash() : 0,
-                   document.skins[skin]["extensions"].hash());
+                   document.skins[skin]["extensions"].hash(),
+                   document.foreign.is_target(Kind::skin, skin) ? skin : kNone);
   };
   for (const Ids& same : group_by(all_ids(canonical.size()), key)) {
     for (const Id skin : same) canonical[skin] = same.front();

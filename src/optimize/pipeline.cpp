@@ -8,11 +8,14 @@
 #include "gltf/extensions.hpp"
 #include "optimize/dedup.hpp"
 #include "optimize/graph.hpp"
+#include "optimize/keep.hpp"
 #include "optimize/parts.hpp"
 #include "optimize/plan.hpp"
+#include "optimize/precision.hpp"
 #include "optimize/quantize.hpp"
 #include "optimize/rigs.hpp"
 #include "optimize/self_check.hpp"
+#include "optimize/stacks.hpp"
 #include "optimize/tighten.hpp"
 #include "optimize/transcode.hpp"
 #include "scene/census.hpp"
@@ -31,6 +34,14 @@ gltf::PerKind<Ids> find_unused(const Document& document) {
       unused[kind] = ids_where(all_ids(document.count(kind)), [&](Id id) { return !used[kind][id]; });
   }
   return unused;
+}
+
+/// A configurator may swap in a kept material that nothing uses yet.
+void prune(Document& document, const Options& options, gltf::PerKind<Ids> spared) {
+  const std::vector<Reason> kept = find_kept_materials(document, options);
+  extend(spared[Kind::material],
+         ids_where(all_ids(kept.size()), [&](Id id) { return kept[id] == Reason::kept_material; }));
+  gltf::compact(document, spared);
 }
 
 void sign(Document& document) {
@@ -100,9 +111,10 @@ gltf::Serialized run_passes(Document& document, const Options& options, const De
   const bool prunes =
       options.prune && std::ranges::any_of(document.nodes, [](const gltf::Node& node) { return node.mesh != kNone; });
   const gltf::PerKind<Ids> unused = prunes ? gltf::PerKind<Ids>() : find_unused(document);
+  report.patterns = count_pattern_uses(document, options);
   const size_t materials_before = document.materials.size();
 
-  Job job = prepare(document, options, destination.shared, lap);
+  Job job = prepare(document, options, destination.shared, destination.viewer, lap);
   report.before = scene::count(document, job.survey);
   report.before.materials = materials_before;
   report.before.bytes = document.source_bytes;
@@ -124,22 +136,25 @@ gltf::Serialized run_passes(Document& document, const Options& options, const De
   sign(document);
   const bool keeps_unused = !std::ranges::all_of(unused.values, &Ids::empty);
   if (options.dedup) dedup_textures(document);
-  gltf::compact(document, unused);
-  if (options.dedup && !keeps_unused && dedup_meshes(document)) gltf::compact(document);
+  prune(document, options, unused);
+  if (options.dedup && !keeps_unused && dedup_meshes(document)) prune(document, options, {});
   lap("prune");
 
   report.after = check_result(document, invariants, identities);
   lap("check");
   const bool packs = std::ranges::any_of(document.meshes, &gltf::Mesh::wants_draco);
-  if (packs || options.quantize) {
+  if (packs || options.quantize || !document.meshopt.empty() ||
+      std::ranges::any_of(document.meshes, &gltf::Mesh::needs_load_order)) {
     const gltf::PerKind<Ids> still_unused = keeps_unused ? find_unused(document) : gltf::PerKind<Ids>();
-    if (options.quantize) quantize(document, *options.quantize, options.keep);
+    if (options.quantize) quantize(document, *options.quantize, options);
+    limit_steps(document);
     if (options.quantize && options.reorder && !document.meshopt.empty()) tighten(document);
     gltf::encode_draco(document);
-    gltf::compact(document, still_unused);
+    keep_load_order(document);
+    prune(document, options, still_unused);
   }
   if (options.texture_format != TextureFormat::keep) transcode_images(document, options.texture_format);
-  gltf::Serialized result = gltf::serialize(document, destination.path);
+  gltf::Serialized result = gltf::serialize_to(document, destination.file);
   report.after.bytes = result.size();
   for (const std::string& name : result.required_extensions) {
     if (std::ranges::count(required_before.items(), Json(name)) == 0)

@@ -6,17 +6,20 @@
 #include "optimize/explain.hpp"
 #include "optimize/glass.hpp"
 #include "optimize/instancing.hpp"
+#include "optimize/keep.hpp"
 #include "optimize/opacity.hpp"
 #include "optimize/parts.hpp"
 #include "optimize/rigs.hpp"
 #include "optimize/sides.hpp"
+#include "optimize/stacks.hpp"
 #include "optimize/surfaces.hpp"
 #include "optimize/units.hpp"
+#include "scene/palettes.hpp"
 
 namespace muster::optimizer {
 
-Job prepare(gltf::Document& document, const Options& options, SharedImages* shared, const Lap& lap) {
-  Job job{document, options, shared, scene::survey(document)};
+Job prepare(gltf::Document& document, const Options& options, SharedImages* shared, Viewer viewer, const Lap& lap) {
+  Job job{document, options, shared, viewer, scene::survey(document)};
   job.images.resize(document.images.size());
   parallel_for(job.images.size(), 256,
                [&](size_t i) { job.images[i] = image::probe(document.images[i].bytes.span()); });
@@ -24,13 +27,20 @@ Job prepare(gltf::Document& document, const Options& options, SharedImages* shar
   job.units_per_metre = guess_units_per_metre(job);
   lap("survey");
 
+  const scene::DrawOrder order = scene::draw_order(document, job.survey, viewer == Viewer::three);
   if (options.dedup) dedup_textures(document);
+  job.image_uses = gltf::find_image_uses(document);
+  job.palettes = scene::find_palettes(document, job.survey);
+  job.kept_materials = find_kept_materials(document, options);
   if (options.fold) apply_opaque(job, plan_opaque(job));
+  job.kept_materials.resize(document.materials.size(), Reason::none);
   find_surfaces(job);
   finish_parts(job);
   separate_glass(job);
-  if (options.rigid_to_skin && options.merge) form_rigs(job);
   lap("materials");
+  find_stacks(job, order);
+  if (options.rigid_to_skin && options.merge) form_rigs(job);
+  lap("order");
   return job;
 }
 
@@ -53,6 +63,7 @@ Plan make_plan(Job& job, bool paint, const Lap& lap) {
       plan_merges(job, instances.to_merge, std::max(room, 1e6) * std::max(job.options.texture_budget - 1, 1.0), paint);
   plan.batches = std::move(plan.merges.batches);
   extend(plan.batches, std::move(instances.batches));
+  order_batches(job, plan.batches);
   lap("atlas");
 
   plan.reasons = explain(job, plan.batches);  // before sides differ between batches that they did not part

@@ -13,7 +13,7 @@ namespace muster::optimizer {
 using Lap = std::function<void(const char* pass)>;
 
 /// Surveys the document. Of the document, only materials change: copies are added, and textures deduplicated.
-Job prepare(gltf::Document& document, const Options& options, SharedImages* shared, const Lap& lap);
+Job prepare(gltf::Document& document, const Options& options, SharedImages* shared, Viewer viewer, const Lap& lap);
 
 struct Plan {
   std::vector<Repeat> repeats;

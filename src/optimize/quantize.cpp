@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/glob.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
+#include "gltf/foreign.hpp"
 #include "gltf/pose.hpp"
 #include "gltf/references.hpp"
 #include "gltf/slots.hpp"
 #include "image/image.hpp"
+#include "optimize/cost.hpp"
+#include "optimize/keep.hpp"
+#include "optimize/precision.hpp"
 #include "scene/survey.hpp"
 
 namespace muster::optimizer {
@@ -18,14 +21,10 @@ namespace {
 using gltf::Accessor;
 using gltf::Document;
 
-constexpr int kFewestUvSteps = 1 << 12;
-constexpr int kMostUvSteps = 1 << 16;
-// Of the whole model: a millimetre would ruin one of a few millimetres.
-constexpr double kMostErrorShare = 0x1p-11;
-
 struct MeshPlan {
   Ids nodes;
-  double scale = 0;  ///< the largest that it is drawn at
+  double scale = 0;  ///< the largest that it is drawn at, in any pose
+  double coarsest_step = 0;
   bool is_free = true;
   Box bounds;
   Trs grid;  ///< from integers back to the mesh's space
@@ -49,28 +48,9 @@ Bounds<vec4> bounds_of(const Stream& stream) {
   return bounds;
 }
 
-/// Four for each texel of the largest image, under the transform that repeats most.
-int uv_steps_of(const Document& document) {
-  double side = 0;
-  for (const gltf::Image& entry : document.images) {
-    const image::Info info = image::probe(entry.bytes.span());
-    side = std::max<double>(side, info.width > 0 ? std::max(info.width, info.height) : kMostUvSteps);
-  }
-  double repeats = 1;
-  for (const gltf::Material& material : document.materials) {
-    for (const gltf::Slot& slot : gltf::kSlots) {
-      for (const Json& scale :
-           gltf::extension(gltf::owner_of(*material.body, slot)[slot.texture], gltf::kTextureTransform)["scale"]
-               .items())
-        repeats = std::max(repeats, std::abs(scale.number()));
-    }
-  }
-  return static_cast<int>(std::clamp<double>(4 * side * repeats, kFewestUvSteps, kMostUvSteps));
-}
-
 /// Nothing where the attribute stays as it is.
 std::optional<Accessor> quantized(std::string_view name, const Accessor& source, const MeshPlan& plan, bool is_meshopt,
-                                  int uv_steps) {
+                                  double uv_step) {
   const Format format = source.stream.format;
   const auto same = [](const vec4& value) { return value; };
   if (name == "POSITION" && plan.has_integers) {
@@ -85,19 +65,20 @@ std::optional<Accessor> quantized(std::string_view name, const Accessor& source,
   }
   const bool is_uv = name.starts_with("TEXCOORD_");
   // meshopt stores floats on a coarser step in fewer bytes than 16-bit integers.
-  if (((is_uv && !is_meshopt) || name.starts_with("COLOR_")) &&
+  if (((is_uv && !is_meshopt && uv_step >= 0x1p-16) || name.starts_with("COLOR_")) &&
       Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds_of(source.stream))) {
     return converted(source, {Component::u16, format.width, 1, true}, same);
   }
   if (!is_uv && name != "POSITION") return std::nullopt;
   Accessor stepped = source;
-  stepped.step = std::max(source.step, is_uv ? 1.0 / uv_steps : plan.grid.scale.x);
+  stepped.step = std::max(source.step, is_uv ? uv_step : plan.grid.scale.x);
   return stepped;
 }
 
-std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<std::string>& keep, Box& whole) {
+std::vector<MeshPlan> plan_meshes(const Document& document, const Options& options, Box& whole) {
   const scene::Survey survey = scene::survey(document);
-  const gltf::Pose rest = gltf::Rig(document).pose();
+  const std::vector<double> scales = largest_mesh_scales(document, survey);
+  const std::vector<scene::Reason> kept = find_kept_nodes(document, options);
   std::vector<MeshPlan> plans(document.meshes.size());
   std::vector<bool> is_named(document.nodes.size());
   const auto note_node = [&](gltf::Kind kind, Id id) {
@@ -115,21 +96,17 @@ std::vector<MeshPlan> plan_meshes(const Document& document, const std::vector<st
     };
     MeshPlan& plan = plans[node.mesh];
     plan.nodes.push_back(id);
-    plan.is_free =
-        plan.is_free && !is_named[id] && node.children.empty() && node.camera == kNone && node.skin == kNone &&
-        std::ranges::all_of(node.rest["extensions"].members(), is_ours) && decompose(node.matrix(), 1e-6) &&
-        std::ranges::none_of(keep, [&](const std::string& pattern) { return glob_matches(pattern, node.name); });
+    plan.is_free = plan.is_free && !is_named[id] && node.children.empty() && node.camera == kNone &&
+                   node.skin == kNone && std::ranges::all_of(node.rest["extensions"].members(), is_ours) &&
+                   decompose(node.matrix(), 1e-6) && kept[id] == scene::Reason::none;
+    plan.scale = scales[node.mesh];
+    plan.coarsest_step = document.meshes[node.mesh].coarsest_step;
   }
   for (const scene::Draw& draw : survey.draws) {
-    const gltf::Node& node = document.nodes[draw.node];
-    double& scale = plans[node.mesh].scale;
     for (size_t copy = 0; copy < draw.copies(); ++copy) {
-      const dmat4 world = survey.place(survey.nodes[draw.node].world, draw, copy);
-      scale = std::max(scale, largest(axis_scales(world)));
-      whole.add(transformed(survey.geometries[draw.geometry].bounds, world));
+      whole.add(transformed(survey.geometries[draw.geometry].bounds,
+                            survey.place(survey.nodes[draw.node].world, draw, copy)));
     }
-    for (size_t i = 0; node.skin != kNone && i < rest.palettes[node.skin].size(); ++i)
-      scale = std::max(scale, largest(axis_scales(rest.palettes[node.skin][i])));
   }
   return plans;
 }
@@ -157,13 +134,15 @@ void choose_grids(std::vector<MeshPlan>& plans, const Ids& meshes, double metres
   for (const Id mesh : meshes) {
     MeshPlan& plan = plans[mesh];
     const double needed = largest(plan.bounds.size()) * plan.scale / (UINT16_MAX - 1);
-    plan.has_integers = plan.is_free && needed <= coarsest;
+    plan.has_integers = plan.is_free && needed <= std::min(coarsest, plan.coarsest_step);
     if (plan.has_integers) finest = std::max(finest, needed);
   }
   for (const Id mesh : meshes) {
     MeshPlan& plan = plans[mesh];
     // With no codec, bits that are left unused save nothing.
-    const double step = (plan.has_integers && !has_codec && finest > 0 ? finest : coarsest) / plan.scale;
+    double step = plan.has_integers && !has_codec && finest > 0 ? finest : coarsest;
+    if (plan.has_integers && plan.coarsest_step > 0) step = std::min(step, plan.coarsest_step);
+    step /= plan.scale;
     plan.grid = {.translation = glm::floor(plan.bounds.low / step) * step, .scale = dvec3(step)};
   }
 }
@@ -192,12 +171,19 @@ void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
 
 }  // namespace
 
-void quantize(Document& document, double metres, const std::vector<std::string>& keep) {
+void quantize(Document& document, double metres, const Options& options) {
   Box whole;
-  std::vector<MeshPlan> plans = plan_meshes(document, keep, whole);
-  if (largest(whole.size()) > 0) metres = std::min(metres, kMostErrorShare * largest(whole.size()));
+  std::vector<MeshPlan> plans = plan_meshes(document, options, whole);
+  const gltf::Marks frozen = gltf::find_frozen(document);
+  if (largest(whole.size()) > 0) metres = std::min(metres, cost::kMostQuantizingError * largest(whole.size()));
+  const auto uses_frozen = [&](const gltf::Primitive& primitive) {
+    return std::ranges::any_of(primitive.attributes, [&](const gltf::Attribute& attribute) {
+      return frozen[gltf::Kind::accessor][attribute.accessor];
+    });
+  };
   const Ids meshes = ids_where(all_ids(plans.size()), [&](Id mesh) {
-    return plans[mesh].scale > 0 && !std::ranges::binary_search(document.foreign.owners[gltf::Kind::mesh], mesh);
+    return plans[mesh].scale > 0 && !frozen[gltf::Kind::mesh][mesh] &&
+           std::ranges::none_of(document.meshes[mesh].primitives, uses_frozen);
   });
   parallel_for(meshes.size(), 1, [&](size_t i) { measure(document, document.meshes[meshes[i]], plans[meshes[i]]); });
   choose_grids(plans, meshes, metres, !document.meshopt.empty());
@@ -221,12 +207,12 @@ void quantize(Document& document, double metres, const std::vector<std::string>&
                        ? 0
                        : hash_of(plan->has_integers, plan->grid.scale.x, origin.x, origin.y, origin.z));
   });
-  const int uv_steps = uv_steps_of(document);
+  const double uv_step = coarsest_uv_step(document);
   std::vector<std::optional<Accessor>> results(alike.size());
   parallel_for(alike.size(), 1, [&](size_t i) {
     const auto& [attribute, plan] = uses[alike[i].front()];
     results[i] =
-        quantized(attribute->name, document.accessors[attribute->accessor], *plan, !document.meshopt.empty(), uv_steps);
+        quantized(attribute->name, document.accessors[attribute->accessor], *plan, !document.meshopt.empty(), uv_step);
   });
   for (size_t i = 0; i < alike.size(); ++i) {
     std::optional<Accessor>& result = results[i];

@@ -83,7 +83,7 @@ Orderings::Orderings(const Job& job, const std::vector<const Batch*>& batches)
 }
 
 bool Orderings::applies_to(Id part) const {
-  return job_.options.reorder && job_.surface(part).alpha_mode != AlphaMode::blend;
+  return job_.options.reorder && job_.surface(part).alpha_mode != AlphaMode::blend && !job_.parts[part].keeps_order;
 }
 
 const geometry::Topology* Orderings::of(Id geometry, Id part) const {

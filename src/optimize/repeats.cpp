@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "geometry/rigid.hpp"
 #include "optimize/cost.hpp"
+#include "scene/motion.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -42,6 +43,7 @@ Hash unchanging_attributes(const Job& job, const gltf::Primitive& primitive, std
 std::vector<Candidate> list_candidates(const Job& job) {
   std::vector<Candidate> candidates;
   Ids numbers(job.survey.geometries.size(), kNone);
+  const scene::MotionBounds motion(job.document, job.survey);
   for (const Id id : job.open_parts()) {
     const Part& part = job.parts[id];
     if (part.frame.skin != kNone) continue;
@@ -50,10 +52,10 @@ std::vector<Candidate> list_candidates(const Job& job) {
     const scene::Draw& draw = job.draw(id);
     candidate.bytes += part.bytes * draw.copies();
     for (size_t copy = 0; copy < draw.copies(); ++copy) {
-      const dmat4 world = job.survey.place(job.survey.nodes[draw.node].world, draw, copy);
-      // An anchor may rest at a scale of zero and grow.
-      candidate.scale = std::max({candidate.scale, largest(axis_scales(world)),
-                                  part.frame.anchor == kNone ? 0 : largest(axis_scales(part.placement))});
+      const double own = draw.instance_count > 0 ? largest(axis_scales(job.survey.place(dmat4(1), draw, copy))) : 1;
+      // Code may show a node that rests at a scale of zero.
+      candidate.scale = std::max({candidate.scale, own * motion.largest_scale(draw.node),
+                                  part.frame.anchor == kNone ? 0 : own * largest(axis_scales(part.placement))});
     }
   }
   return candidates;

@@ -62,6 +62,10 @@ void add_report(Report& total, const Report& part) {
   join_by(total.passes, part.passes, &PassTime::pass,
           [](PassTime& sum, const PassTime& more) { sum.milliseconds += more.milliseconds; });
   unite(total.new_requirements, part.new_requirements, &NewRequirement::extension);
+  join_by(total.patterns, part.patterns, &PatternUse::option, [](PatternUse& sum, const PatternUse& more) {
+    sum.matches += more.matches;
+    sum.near_miss = std::max(sum.near_miss, more.near_miss);
+  });
   unite(total.notes, part.notes, std::identity());
   total.failures.insert(total.failures.end(), part.failures.begin(), part.failures.end());
   total.failed_checks += part.failed_checks;
@@ -95,6 +99,9 @@ Json to_json(const Report& report) {
   json.edit("copied") = Json::map(report.copied, [](const Copied& copied) {
     return Json::object({{"reason", copied.reason}, {"files", copied.files}});
   });
+  json.edit("patterns") = Json::map(report.patterns, [](const PatternUse& use) {
+    return Json::object({{"option", use.option}, {"matches", use.matches}, {"nearMiss", use.near_miss}});
+  });
   json.edit("failures") = Json::map(report.failures, [](const Error& error) { return to_json(error); });
   json.edit("ms") = Json::object();
   for (const PassTime& time : report.passes)
@@ -119,6 +126,8 @@ Report report_from_json(const Json& json) {
     report.new_requirements.push_back({words(item["extension"]), words(item["avoidWith"])});
   for (const Json& item : json["copied"].items())
     report.copied.push_back({words(item["reason"]), whole(item["files"])});
+  for (const Json& item : json["patterns"].items())
+    report.patterns.push_back({words(item["option"]), whole(item["matches"]), words(item["nearMiss"])});
   report.notes = strings_of(json["notes"]);
   return report;
 }

@@ -10,6 +10,10 @@ namespace {
 
 // GPUs skin in floats, in world space.
 constexpr double kFarthestMetres = 4000;
+// Vertices are stored at rest, so the rounding of floats grows as a part does.
+constexpr double kMostGrowth = 16;
+// One joint stands still, and holds the bounds.
+constexpr size_t kMostMovers = kMostJoints - 1;
 
 bool is_even(const dvec3& scale) { return smallest(scale) >= 0 && largest(scale) <= 1.001 * smallest(scale); }
 
@@ -26,10 +30,12 @@ std::vector<bool> find_steady_nodes(const Job& job) {
       steady[target->id] = steady[target->id] && !mirrors(document.nodes[target->id].matrix());
     }
   }
+  const scene::MotionBounds motion(document, job.survey);
   for (const Id id : job.survey.order) {
     const scene::PlacedNode& node = job.survey.nodes[id];
     const std::optional<Trs> rest = decompose(node.world, 1e-4);
-    steady[id] = steady[id] && (node.parent == kNone || steady[node.parent]) && rest && is_even(glm::abs(rest->scale));
+    steady[id] = steady[id] && (node.parent == kNone || steady[node.parent]) && rest &&
+                 is_even(glm::abs(rest->scale)) && motion.largest_scale(id) <= kMostGrowth * std::abs(rest->scale.y);
   }
   return steady;
 }
@@ -41,8 +47,9 @@ std::vector<std::vector<Ids>> list_candidates(const Job& job, const Ids& parts) 
   const Ids eligible = ids_where(parts, [&](Id id) {
     const Part& part = job.parts[id];
     const Surface& surface = job.surface(id);
-    return !part.can_hide && part.frame.skin == kNone && (part.frame.anchor == kNone || steady[part.frame.anchor]) &&
-           !surface.has_volume && !(surface.has_tangent_frame && mirrors(job.survey.nodes[job.draw(id).node].world)) &&
+    return !part.can_hide && !part.is_stacked && part.frame.skin == kNone &&
+           (part.frame.anchor == kNone || steady[part.frame.anchor]) && !surface.has_volume &&
+           !(surface.has_tangent_frame && mirrors(job.survey.nodes[job.draw(id).node].world)) &&
            !job.document.stream(job.primitive(id), "JOINTS_0") &&
            glm::length(part.world_bounds.centre()) < kFarthestMetres * job.units_per_metre;
   });
@@ -72,6 +79,7 @@ std::vector<std::vector<Ids>> list_candidates(const Job& job, const Ids& parts) 
 
 /// The node above all roots of a set of scenes.
 Id common_root(Job& job, Id scenes) {
+  if (job.document.foreign.has_single_root) return 0;
   job.common_roots.resize(job.survey.scene_sets.size(), kNone);
   if (job.common_roots[scenes] == kNone) job.common_roots[scenes] = append(job.document.nodes, gltf::Node());
   return job.common_roots[scenes];
@@ -86,13 +94,13 @@ void form_rigs(Job& job) {
       for (const Id id : movers[i]) {
         Part& part = job.parts[id];
         part.joint = std::exchange(part.frame.anchor, kNone);
-        part.frame.rig = rigs + static_cast<Id>(i / kMostJoints);
+        part.frame.rig = rigs + static_cast<Id>(i / kMostMovers);
         part.placement = job.survey.nodes[job.draw(id).node].world;
         part.mirrored = mirrors(part.placement);
         part.flipped = false;
       }
     }
-    rigs += static_cast<Id>(movers.size() / kMostJoints) + 1;
+    rigs += static_cast<Id>(movers.size() / kMostMovers) + 1;
   }
 }
 
@@ -103,28 +111,37 @@ size_t draws_rigs_could_save(const Job& job, const std::vector<Batch>& batches) 
   }
   size_t saved = 0;
   for (const std::vector<Ids>& movers : list_candidates(job, parts))
-    saved += movers.size() - (movers.size() + kMostJoints - 1) / kMostJoints;
+    saved += movers.size() - (movers.size() + kMostMovers - 1) / kMostMovers;
   return saved;
 }
 
-Id add_rig_skin(Job& job, const Batch& batch, Ids& joints) {
+RigSkin add_rig_skin(Job& job, const scene::MotionBounds& motion, const Batch& batch) {
+  RigSkin rig;
   Numbering numbering;
-  Ids nodes;
-  std::vector<glm::mat4> binds;
-  const Id root = common_root(job, job.parts[batch.parts.front()].frame.scenes);
+  numbering.add(kNone);
+  Ids nodes = {common_root(job, job.parts[batch.parts.front()].frame.scenes)};
+  std::vector<glm::mat4> binds = {glm::mat4(1)};
+  std::vector<std::pair<Id, Box>> boxes;
   for (const Id id : batch.parts) {
-    const Id mover = job.parts[id].joint;
-    const auto [joint, is_new] = numbering.add(mover);
-    joints.push_back(joint);
+    const Part& part = job.parts[id];
+    const auto [joint, is_new] = numbering.add(part.joint);
+    rig.joints.push_back(joint);
+    if (part.joint == kNone) continue;
+    const dmat4 bind = glm::inverse(job.survey.nodes[part.joint].world);
+    for (size_t copy = 0; copy < job.draw(id).copies(); ++copy) {
+      boxes.emplace_back(part.joint, transformed(job.survey.geometries[part.geometry].bounds,
+                                                 job.survey.place(bind * part.placement, job.draw(id), copy)));
+    }
     if (!is_new) continue;
-    nodes.push_back(mover == kNone ? root : mover);
-    glm::mat4& bind = binds.emplace_back(mover == kNone ? dmat4(1) : glm::inverse(job.survey.nodes[mover].world));
-    bind[3][3] = 1;
+    nodes.push_back(part.joint);
+    binds.emplace_back(bind)[3][3] = 1;
   }
+  rig.bounds = motion.swept(boxes);
   const Id matrices =
       append(job.document.accessors, gltf::Accessor::over(Bytes::from(binds), {Component::f32, 4, 4}, binds.size()));
-  return append(job.document.skins,
-                Json::object({{"joints", Json::array_of(nodes)}, {"inverseBindMatrices", matrices}}));
+  rig.skin =
+      append(job.document.skins, Json::object({{"joints", Json::array_of(nodes)}, {"inverseBindMatrices", matrices}}));
+  return rig;
 }
 
 void add_common_roots(Job& job) {

@@ -11,22 +11,33 @@ constexpr uint64_t kMostTexelsHeld = uint64_t{64} << 20;
 
 }  // namespace
 
-size_t SharedImages::users(const std::string& path) {
+const std::map<std::string, size_t>& SharedImages::all_users() {
   std::call_once(counted_, isolated, [&] {
     parallel_for(tree_.entries.size(), 8, [&](size_t i) {
       const tiles::Entry& entry = tree_.entries[i];
       std::set<std::string> named;
-      try {
-        for (const std::string& uri : tiles::links_of(tiles::open_tile(tree_.read(entry.path))))
-          named.insert(tree_.folder.follow(entry.path, uri));
-      } catch (const Error&) {
-        return;  // reported when its turn comes
+      std::vector<std::string> uris;
+      // Faults are reported when the file's turn comes.
+      const auto attempt = [](const auto& step) {
+        try {
+          step();
+        } catch (const Error&) {
+          return;
+        }
+      };
+      attempt([&] { uris = tiles::links_of(tiles::open_tile(tree_.read(entry.path))); });
+      for (const std::string& uri : uris) {
+        attempt([&] { named.insert(tree_.folder.follow(entry.path, uri)); });
       }
       const std::scoped_lock lock(mutex_);
       for (const std::string& file : named) ++users_[file];
     });
   });
-  const auto found = users_.find(path);
+  return users_;
+}
+
+size_t SharedImages::users(const std::string& path) {
+  const auto found = all_users().find(path);
   return found == users_.end() ? 1 : found->second;
 }
 

@@ -17,6 +17,9 @@ class SharedImages {
   /// How many files of the tree name this one. The first call reads them all.
   size_t users(const std::string& path);
 
+  /// Those counts, for every file that is named.
+  const std::map<std::string, size_t>& all_users();
+
   /// Decodes a shared image once, while a fixed amount of memory lasts.
   image::Pixels decode(const std::string& path, ByteSpan bytes);
 

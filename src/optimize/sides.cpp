@@ -43,7 +43,7 @@ SingleSider::SingleSider(Job& job, const std::vector<Repeat>& repeats)
 bool SingleSider::is_candidate(Id part) const {
   if (job_.parts[part].surface == kNone || job_.topology(part).corners != 3) return false;
   const Surface& surface = job_.surface(part);
-  return surface.alpha_mode == AlphaMode::opaque && !surface.is_animated && !lets_light_through(surface);
+  return surface.alpha_mode == AlphaMode::opaque && surface.kept == Reason::none && !lets_light_through(surface);
 }
 
 /// A solid of several materials is closed only as a whole.

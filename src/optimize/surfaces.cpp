@@ -19,7 +19,8 @@ struct Usage {
   Id material;
   bool has_tangents;
   bool can_rewrite_uvs;
-  bool is_animated;
+  Reason kept;
+  Hash individual;  ///< of a kept material
 };
 
 struct Analysis {
@@ -40,16 +41,12 @@ UvMap to_uv_map(const Json& transform) {
           dvec2(transform["offset"].at(0).number(), transform["offset"].at(1).number())};
 }
 
-Id uv_set_of(const Json& info) {
-  return gltf::extension(info, gltf::kTextureTransform)["texCoord"].id(info["texCoord"].id(0));
-}
-
 Map read_map(const Job& job, size_t slot, const Json& info) {
   Map map{slot, info["index"].id()};
   const Json& texture = job.document.textures[map.texture];
   const Ids images = gltf::images_of(texture);
-  if (!images.empty() && std::ranges::all_of(images, [&](Id image) { return job.images[image].plain; }))
-    map.image = images.front();
+  // An atlas has one format, and would lose a texture's fallbacks.
+  if (images.size() == 1 && job.images[images.front()].plain) map.image = images.front();
   map.filter.is_stated = false;
   if (texture.has("sampler")) {
     const Json& sampler = job.document.samplers[texture["sampler"].id()];
@@ -75,6 +72,23 @@ void strip_map(Json& residue, const gltf::Slot& slot, bool must_be_present) {
   if (!must_be_present) owner.drop_if_empty(slot.texture);
 }
 
+/// An extension may point at the texture or its image, or says something of the image, such as its licence.
+bool is_tied_down(const gltf::Document& document, Id texture) {
+  const gltf::Foreign& foreign = document.foreign;
+  return foreign.is_target(Kind::texture, texture) ||
+         foreign.is_target(Kind::sampler, document.textures[texture]["sampler"].id()) ||
+         std::ranges::any_of(gltf::images_of(document.textures[texture]), [&](Id image) {
+           return foreign.is_target(Kind::image, image) || document.images[image].rest.has("extensions");
+         });
+}
+
+/// Viewers disagree on how to read the map, so each must find it just as it was.
+bool is_disputed(const Job& job, const Map& map) {
+  return (job.document.has_undeclared_transforms && !map.transform.is_null()) ||
+         std::ranges::any_of(gltf::images_of(job.document.textures[map.texture]),
+                             [&](Id image) { return job.image_uses[image].is_mixed(); });
+}
+
 void describe_layer(const Job& job, const Usage& usage, Layer& layer, UvMap& transform) {
   transform = to_uv_map(layer.maps.front().transform);
   for (const Map& map : layer.maps) {
@@ -96,9 +110,14 @@ void describe_layer(const Job& job, const Usage& usage, Layer& layer, UvMap& tra
     if (transform.u.y != 0 || transform.u.x <= 0 || transform.v.y <= 0) layer.bakes_transform = false;
   }
   if (!job.options.atlas) layer.obstacle = Reason::switched_off;
-  if (layer.bakes_transform) return;
-  transform = {};
-  layer.obstacle = Reason::texture_transform;
+  if (!layer.bakes_transform) layer.obstacle = Reason::texture_transform;
+  for (const Map& map : layer.maps) {
+    const bool is_tied = is_tied_down(job.document, map.texture);
+    if (!is_tied && !is_disputed(job, map)) continue;
+    layer.obstacle = is_tied ? Reason::unknown_extension : Reason::texture_format;
+    layer.bakes_transform = false;
+  }
+  if (!layer.bakes_transform) transform = {};
 }
 
 Hash layer_key(const Job& job, size_t set, const Layer& layer, const Surface& surface) {
@@ -106,7 +125,7 @@ Hash layer_key(const Job& job, size_t set, const Layer& layer, const Surface& su
   for (const Map& map : layer.maps) {
     for (const Id image : gltf::images_of(job.document.textures[map.texture])) key = mix(key, image);
     key = hash_of(key, map.slot, map.wrap[0], map.wrap[1], map.filter.magnify, map.filter.minify,
-                  layer.bakes_transform ? 0 : map.transform.hash(),
+                  layer.bakes_transform ? 0 : mix(map.transform.hash(), map.texture),
                   map.slot == kBaseColour ? 0 : hash_factor(surface.factors[map.slot]));
   }
   return key;
@@ -122,7 +141,7 @@ bool read_layers(const Job& job, const Usage& usage, Analysis& analysis) {
     const Json& info = gltf::owner_of(body, kSlots[slot])[kSlots[slot].texture];
     if (!info.has("index")) continue;
     ++listed;
-    const Id set = uv_set_of(info);
+    const Id set = gltf::uv_set_of(info);
     surface.named_sets |= 1U << std::min<Id>(set, 31);
     surface.has_tangent_frame = surface.has_tangent_frame || kSlots[slot].content >= Content::normal;
     // The last set is left free for a palette.
@@ -149,7 +168,7 @@ Analysis analyse(const Job& job, const Usage& usage) {
   Surface& surface = analysis.surface;
   Json& residue = surface.residue = body;
   surface.alpha_mode = gltf::alpha_mode_of(body);
-  surface.is_animated = usage.is_animated;
+  surface.kept = usage.kept;
   surface.two_sided = residue.take("doubleSided").boolean();
   const double cutoff = residue.take("alphaCutoff").number(0.5);
   if (surface.alpha_mode == AlphaMode::mask) surface.cutoff = static_cast<float>(std::clamp(cutoff, 0.0, 2.0));
@@ -164,7 +183,7 @@ Analysis analyse(const Job& job, const Usage& usage) {
   if (surface.alpha_mode == AlphaMode::opaque) base.a = 1;
 
   const bool is_movable =
-      read_layers(job, usage, analysis) && surface.alpha_mode != AlphaMode::blend && !usage.is_animated;
+      read_layers(job, usage, analysis) && surface.alpha_mode != AlphaMode::blend && usage.kept == Reason::none;
   if (is_movable) surface.fixed_images.clear();
   for (size_t set = 0; set < kUvSets; ++set) {
     Layer& layer = analysis.layers[set];
@@ -183,14 +202,14 @@ Analysis analyse(const Job& job, const Usage& usage) {
   residue.drop_if_empty("extensions");
 
   // Vertex colours multiply the diffuse colour of a specular-glossiness material, not its fallback base colour.
-  surface.folds_base = job.options.fold && !usage.is_animated && largest(base) <= 1 && surface.cutoff > 0 &&
+  surface.folds_base = job.options.fold && usage.kept == Reason::none && largest(base) <= 1 && surface.cutoff > 0 &&
                        gltf::extension(body, "KHR_materials_pbrSpecularGlossiness").is_null();
   const Hash base_key = hash_of(hash_factor(base), surface.cutoff);
   Hash factors_key = 0;
   for (size_t slot = kBaseColour + 1; slot < kSlots.size(); ++slot)
     factors_key = mix(factors_key, hash_factor(surface.factors[slot]));
-  surface.features = hash_of(surface.features, residue.hash(), usage.is_animated ? usage.material : kNone,
-                             surface.folds_base ? 0 : base_key, is_movable && job.options.fold ? 0 : factors_key);
+  surface.features = hash_of(surface.features, residue.hash(), usage.individual, surface.folds_base ? 0 : base_key,
+                             is_movable && job.options.fold ? 0 : factors_key);
   surface.front = hash_of(surface.features, surface.alpha_mode, base_key, factors_key);
   for (size_t set = 0; set < kUvSets; ++set) {
     const UvMap& map = surface.transforms[set];
@@ -200,35 +219,31 @@ Analysis analyse(const Job& job, const Usage& usage) {
   return analysis;
 }
 
+/// Materials that are kept by name are one if their names are, and their bodies. Others are known by their number.
+Hash individual_key(const gltf::Document& document, Id material, Reason kept) {
+  if (kept == Reason::none) return 0;
+  const bool is_by_name = kept == Reason::kept_material || kept == Reason::engine_name;
+  return is_by_name ? hash_of(document.materials[material].name, document.material_body(material)["extras"].hash())
+                    : hash_of(material);
+}
+
 Hash address_of(const Json& body) { return reinterpret_cast<uintptr_t>(&body); }
 
 }  // namespace
 
-std::vector<bool> animated_materials(const gltf::Document& document) {
-  std::vector<bool> animated(document.materials.size());
-  for (const Json& animation : document.animations) {
-    for (const Json& channel : animation["channels"].items()) {
-      if (const auto target = gltf::channel_target(channel); target && target->kind == Kind::material)
-        animated[target->id] = true;
-    }
-  }
-  return animated;
-}
-
 void find_surfaces(Job& job) {
-  const std::vector<bool> animated = animated_materials(job.document);
   const std::string last_set = uv_attribute(kUvSets - 1);
   std::vector<Usage> usages;
   Numbering numbering;
   for (const Id id : job.open_parts()) {
     Part& part = job.parts[id];
     const gltf::Attributes& attributes = job.primitive(id).attributes;
+    const Reason kept = part.material == kNone ? Reason::none : job.kept_materials[part.material];
     const Usage usage{part.material, gltf::find_attribute(attributes, "TANGENT") != kNone,
-                      job.topology(id).corners == 3 && gltf::find_attribute(attributes, last_set) == kNone,
-                      part.material != kNone && animated[part.material]};
-    const auto [surface, is_new] =
-        numbering.add(hash_of(address_of(job.document.material_body(part.material)), usage.has_tangents,
-                              usage.can_rewrite_uvs, usage.is_animated ? part.material : kNone));
+                      job.topology(id).corners == 3 && gltf::find_attribute(attributes, last_set) == kNone, kept,
+                      individual_key(job.document, part.material, kept)};
+    const auto [surface, is_new] = numbering.add(hash_of(address_of(job.document.material_body(part.material)),
+                                                         usage.has_tangents, usage.can_rewrite_uvs, usage.individual));
     if (is_new) usages.push_back(usage);
     part.surface = surface;
   }

@@ -7,9 +7,6 @@ namespace muster::optimizer {
 /// Gives each open part its surface, and finds the layers that surfaces share.
 void find_surfaces(Job& job);
 
-/// The materials that an animation changes.
-std::vector<bool> animated_materials(const gltf::Document& document);
-
 /// A copy of a material with `edit` applied to its body. Materials with one name and body share the copy.
 class MaterialVariants {
  public:

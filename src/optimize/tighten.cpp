@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "geometry/delta_order.hpp"
+#include "gltf/foreign.hpp"
 #include "gltf/slots.hpp"
 #include "optimize/parts.hpp"
 
@@ -49,7 +50,11 @@ std::vector<Accessor> tightened(const gltf::Document& document, const Primitive&
   }
   geometry::Topology topology =
       geometry::welded(geometry::make_topology(document.stream(primitive.indices), 0, primitive.mode), streams);
-  topology = geometry::ordered_for_deltas(topology, streams, find_stretches(topology, ids));
+  if (!primitive.keeps_order) topology = geometry::ordered_for_deltas(topology, streams, find_stretches(topology, ids));
+  if (gltf::has_bounding_vertices(document, primitive)) {
+    const Id last_used = geometry::make_topology(document.stream(primitive.indices), 0, primitive.mode).vertices.back();
+    for (Id vertex = last_used + 1; vertex < streams.front().count; ++vertex) topology.vertices.push_back(vertex);
+  }
 
   std::vector<Accessor> accessors;
   accessors.reserve(primitive.attributes.size() + 1);
@@ -63,9 +68,10 @@ std::vector<Accessor> tightened(const gltf::Document& document, const Primitive&
 
 void tighten(gltf::Document& document) {
   std::vector<Primitive*> primitives;
-  for (gltf::Mesh& mesh : document.meshes) {
-    if (!mesh.name.starts_with(kBatchPrefix) || mesh.wants_draco || !document.foreign.owners[gltf::Kind::mesh].empty())
-      continue;
+  const gltf::Marks frozen = gltf::find_frozen(document);
+  for (size_t id = 0; id < document.meshes.size(); ++id) {
+    gltf::Mesh& mesh = document.meshes[id];
+    if (!mesh.name.starts_with(kBatchPrefix) || mesh.wants_draco || frozen[gltf::Kind::mesh][id]) continue;
     for (Primitive& primitive : mesh.primitives) {
       const bool is_plain = primitive.targets.empty() && document.stream(primitive.indices).count >= 3 &&
                             document.stream(primitive, "POSITION");
@@ -76,7 +82,8 @@ void tighten(gltf::Document& document) {
   }
   // The batches of one shape share their vertices, and each has an accessor of its own over the same indices.
   const std::vector<Ids> alike = group_by(all_ids(primitives.size()), [&](Id i) {
-    Hash key = reinterpret_cast<uintptr_t>(document.stream(primitives[i]->indices).data);
+    Hash key =
+        hash_of(reinterpret_cast<uintptr_t>(document.stream(primitives[i]->indices).data), primitives[i]->keeps_order);
     for (const auto& [name, accessor] : primitives[i]->attributes) key = hash_of(key, name, accessor);
     return key;
   });

@@ -1,15 +1,16 @@
 #pragma once
 
+#include "gltf/document.hpp"
 #include "image/image.hpp"
-#include "optimize/job.hpp"
+#include "muster/optimize.hpp"
 
 namespace muster::optimizer {
 
-/// How an image is stored under --texture-format. One that is read texel by texel, like a palette, stays lossless.
-image::Encoding encoding_for(TextureFormat format, bool is_exact);
+/// How an image is stored under --texture-format. Palettes stay lossless, and so do normals and other data that are.
+image::Encoding encoding_for(TextureFormat format, const image::Info& source, bool is_palette, bool is_data);
 
-/// Converts the images that materials use, and that are in another format. Those that hold ids or metadata, or that
-/// cannot be decoded, stay as they are.
+/// Converts the images that materials use, and that are in another format. Those that hold ids or metadata, that cannot
+/// be decoded, or whose data the format would damage, stay as they are.
 void transcode_images(gltf::Document& document, TextureFormat format);
 
 }  // namespace muster::optimizer

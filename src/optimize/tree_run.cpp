@@ -5,9 +5,15 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "gltf/document.hpp"
+#include "gltf/uri.hpp"
 #include "optimize/content.hpp"
 #include "optimize/journal.hpp"
+#include "optimize/parts.hpp"
 #include "optimize/report_sum.hpp"
+#include "tiles/content_extensions.hpp"
+#include "tiles/gzip.hpp"
+#include "tiles/outputs.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -20,26 +26,32 @@ Hash hash_settings(const Path& input, const Options& o) {
   Hash hash = hash_of(MUSTER_VERSION, fs::weakly_canonical(input).string(), o.ids, o.dedup, o.prune, o.instance, o.fold,
                       o.atlas, o.single_side, o.merge, o.reorder, o.cell_size, o.texture_budget, o.page_size,
                       o.single_side_openness.value_or(-1), o.compression, o.verify, o.quantize.value_or(0),
-                      o.texture_format, o.rigid_to_skin);
+                      o.texture_format, o.rigid_to_skin, o.engine_names);
   for (const std::string& pattern : o.keep) hash = mix(hash, pattern);
+  for (const std::string& pattern : o.keep_materials) hash = hash_of(hash, "material", pattern);
   return hash;
 }
 
-/// A file's size and time; null if it is missing.
-Json stamp_of(const Path& path) {
-  std::error_code code;
-  const auto size = fs::file_size(path, code);
-  return code ? Json() : Json::array({size, fs::last_write_time(path, code).time_since_epoch().count()});
+Json to_json(const FileStamp& stamp) { return Json::array({stamp.size, stamp.modified}); }
+
+Json extensions_of(const Content& content) {
+  return Json::object({{"extensionsUsed", Json::array_of(content.used_extensions)},
+                       {"extensionsRequired", Json::array_of(content.required_extensions)}});
 }
 
 class TreeRun {
  public:
   TreeRun(const Path& input, const Path& output, const Options& options)
-      : output_(output), options_(options), tree_(tiles::list_tree(input, options.root, output)), shared_(tree_) {
+      : output_(output),
+        options_(options),
+        tree_(tiles::list_tree(input, options.root, output)),
+        shared_(tree_),
+        outputs_({options.dry_run, [this](const Path& path) { return is_input(path); }}) {
     if (tree_.entries.empty() && tree_.problems.empty())
       throw Error("the folder holds no model or tile").in_file(input.string());
     if (options.dry_run) return;
     refuse_overlap();
+    for (const Entry& entry : tree_.entries) outputs_.claim(output / entry.path);
     journal_.emplace(output / text(".muster-{}-of-{}", shard(), options.shard_count), hash_settings(input, options));
   }
 
@@ -52,9 +64,8 @@ class TreeRun {
     }
     count_ = contents.size() + tilesets.size();
     // Tilesets come last, so that no client finds one whose tiles are not there yet.
-    for (const auto* entries : {&contents, &tilesets}) {
-      parallel_queue(entries->size(), [&](size_t i) { finish(process(*(*entries)[i])); });
-    }
+    parallel_queue(contents.size(), [&](size_t i) { finish(process(*contents[i])); });
+    parallel_queue(tilesets.size(), [&](size_t i) { finish(process(*tilesets[i])); });
     if (journal_) journal_->close();
     std::ranges::stable_sort(total_.failures, {}, &Error::file);
     return std::move(total_);
@@ -62,6 +73,21 @@ class TreeRun {
 
  private:
   size_t shard() const { return options_.shard % options_.shard_count; }
+
+  /// An output folder inside the input is left out of the run, but the models in it are not ours to replace.
+  void refuse_replacing_a_source(const Entry& entry) const {
+    const Path output = output_ / entry.path;
+    std::error_code missing;
+    if (entry.role != Role::model || !fs::is_regular_file(output, missing)) return;
+    const Bytes found = read_file(output);
+    const Bytes whole = tiles::is_gzip(found.span()) ? tiles::gunzip(found.span()) : found;
+    if (tiles::json_in(whole.span()).find(text(R"("generator":"{})", kGeneratorPrefix)) != std::string_view::npos ||
+        std::ranges::equal(found.span(), tree_.read(entry.path).span()))
+      return;
+    throw Error("this model in the input's folder is no output of muster's, and would be overwritten",
+                "choose another folder")
+        .in_file(output.string());
+  }
 
   void refuse_overlap() const {
     const Path from = fs::weakly_canonical(tree_.folder.path());
@@ -79,15 +105,71 @@ class TreeRun {
         (is_around_input && std::ranges::any_of(tree_.entries, lands_in_input))) {
       throw Error("the output would overwrite the input", "choose another folder").in_file(output_.string());
     }
+    if (gltf::is_inside(to, from))
+      std::ranges::for_each(tree_.entries, [&](const Entry& entry) { refuse_replacing_a_source(entry); });
     if (fs::exists(to, missing) && !fs::is_directory(to, missing))
       throw Error("the output must be a folder").in_file(output_.string());
+  }
+
+  /// Inputs cannot be outside the root, so only an output that is inside needs them listed.
+  bool is_input(const Path& resolved) {
+    if (!gltf::is_inside(resolved, fs::weakly_canonical(fs::absolute(tree_.folder.root())))) return false;
+    std::call_once(inputs_listed_, isolated, [&] {
+      std::error_code broken;
+      const auto add = [&](const Path& path) { inputs_.insert(fs::weakly_canonical(fs::absolute(path), broken)); };
+      for (const Entry& entry : tree_.entries) add(tree_.folder.path() / entry.path);
+      for (const auto& [path, users] : shared_.all_users()) add(tree_.folder.path() / path);
+    });
+    return inputs_.contains(resolved);
+  }
+
+  /// A tile's own buffer must not take the name of a file that is, or may be, copied from the input. Other shards write
+  /// too, so that is decided from the input alone.
+  bool claim_side_file(const Entry& entry, const OutputFile& file, const Content& content) {
+    const Path name = file.path.lexically_relative(output_);
+    const Path twin = tree_.folder.path() / name;
+    const Path model = Path(name).replace_extension(Path(entry.path).extension());
+    std::error_code missing;
+    if (model != entry.path && fs::exists(tree_.folder.path() / model, missing)) return false;
+    if (fs::exists(twin, missing)) {
+      const bool is_read = std::ranges::any_of(
+          content.sources, [&](const FileStamp& source) { return is_same_file(source.path, twin); });
+      if (!is_read || shared_.users(name.generic_string()) > 1) return false;
+    }
+    return outputs_.try_claim(file, output_ / entry.path);
+  }
+
+  /// Of the models that the whole run rewrites. A shard works out those of the others without writing them.
+  const tiles::ExtensionLists& content_extensions() {
+    std::call_once(extensions_listed_, isolated, [&] {
+      parallel_for(tree_.entries.size(), 1, [&](size_t i) {
+        if (i % options_.shard_count == shard() || !tree_.entries[i].is_drawn()) return;
+        Stopwatch unused;
+        const Content content = make_content(tree_.entries[i], unused, {});
+        const std::scoped_lock lock(mutex_);
+        extensions_.add(extensions_of(content));
+      });
+    });
+    return extensions_;
+  }
+
+  void list_content_extensions(Content& content) {
+    tiles::Tile tile = tiles::open_tile(content.files.back().joined());
+    const std::string_view source = tiles::json_in(tile.whole.span());
+    if (source.find(tiles::kContentGltf) == std::string_view::npos) return;
+    Json tileset = Json::parse(source);
+    if (!gltf::extension(tileset, tiles::kContentGltf).is_object() ||
+        !content_extensions().complete(gltf::edit_extension(tileset, tiles::kContentGltf)))
+      return;
+    tile.model = Bytes::from(tileset.dump() + '\n');
+    content.files.back().pieces = {tiles::pack_tile(tile)};
   }
 
   /// The record of an earlier run, if what it read and wrote is as it was.
   std::optional<Json> resume(const Entry& entry) const {
     std::optional<Json> record = journal_ ? journal_->find(entry.path) : std::nullopt;
-    if (!record) return record;
-    const auto is_current = [](const Json::Member& file) { return stamp_of(file.first) == file.second; };
+    if (!record || entry.role == Role::tileset) return std::nullopt;  // a tileset depends on its tiles
+    const auto is_current = [](const Json::Member& file) { return to_json(FileStamp(file.first)) == file.second; };
     if (!std::ranges::all_of((*record)["read"].members(), is_current) ||
         !std::ranges::all_of((*record)["written"].members(), is_current))
       return std::nullopt;
@@ -95,7 +177,7 @@ class TreeRun {
     return record;
   }
 
-  Content make_content(const Entry& entry, Stopwatch& clock) {
+  Content make_content(const Entry& entry, Stopwatch& clock, const decltype(Source::claim)& claim) {
     const Path output = output_ / entry.path;
     const std::string input = (tree_.folder.path() / entry.path).string();
     Content failed;
@@ -105,7 +187,8 @@ class TreeRun {
       failed = copy_content(bytes, output, entry.is_drawn() ? "failed" : "");
       if (!entry.is_drawn()) return failed;
       return in_file(input, [&] {
-        return optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_}, output, options_, clock);
+        return optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_, claim}, output, options_,
+                                clock);
       });
     } catch (Error& error) {
       failed.report.failed_checks = dynamic_cast<CheckFailure*>(&error) != nullptr ? 1 : 0;
@@ -119,6 +202,11 @@ class TreeRun {
     return failed;
   }
 
+  bool is_copied(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    return written_copies_.contains(path);
+  }
+
   /// Adds the files that the content still names. Another tile may be writing one; they are only ever whole.
   void add_copies(const Entry& entry, Content& content, Json& record) {
     std::vector<OutputFile> files;
@@ -126,11 +214,13 @@ class TreeRun {
       try {
         const std::string path = tree_.folder.follow(entry.path, uri);
         if (std::ranges::binary_search(tree_.entries, path, {}, &Entry::path)) continue;
-        const Bytes bytes = tree_.read(path);
-        content.sources.push_back(fs::weakly_canonical(tree_.folder.path() / path));
-        record.edit("copies").edit(path) = bytes.size();
-        const std::scoped_lock lock(mutex_);
-        if (!written_copies_.contains(path)) files.push_back({output_ / path, {bytes}});
+        content.sources.emplace_back(fs::weakly_canonical(tree_.folder.path() / path));
+        const OutputFile copy{output_ / path, {tree_.read(path)}};
+        record.edit("copies").edit(path) = copy.size();
+        // A link in the output may lead back to the file itself.
+        if (options_.dry_run || is_copied(path) || is_same_file(copy.path, tree_.folder.path() / path)) continue;
+        outputs_.claim_copy(copy, output_ / entry.path);
+        files.push_back(copy);
       } catch (Error& error) {
         if (content.report.failures.empty())
           content.report.failures.push_back(error.in_file((tree_.folder.path() / entry.path).string()));
@@ -143,22 +233,26 @@ class TreeRun {
     if (std::optional<Json> record = resume(entry)) return {report_from_json((*record)["report"]), std::move(*record)};
     Stopwatch clock;
     Json record;
-    const Path input = tree_.folder.path() / entry.path;
-    record.edit("read").edit(input.string()) = stamp_of(input);
-    Content content = make_content(entry, clock);
+    const FileStamp input(tree_.folder.path() / entry.path);
+    Content content = make_content(entry, clock, [&](const OutputFile& file, const Content& so_far) {
+      return claim_side_file(entry, file, so_far);
+    });
+    if (entry.role == Role::tileset && content.report.failures.empty()) list_content_extensions(content);
+    content.sources.insert(content.sources.begin(), input);
+    record.edit("extensions") = extensions_of(content);
     Report& report = content.report;
     report.files = entry.is_drawn() ? 1 : 0;
-    report.before.bytes = static_cast<uint64_t>(record["read"][input.string()].at(0).integer());
+    report.before.bytes = input.size;
     report.after.bytes = 0;
     for (const OutputFile& file : content.files) report.after.bytes += file.size();
     add_copies(entry, content, record);
-    for (const Path& source : content.sources) record.edit("read").edit(source.string()) = stamp_of(source);
+    for (const FileStamp& source : content.sources) record.edit("read").edit(source.path.string()) = to_json(source);
     if (!journal_) return {std::move(report), std::move(record)};
 
-    write_files(content.files, journal_->folder());
+    outputs_.write(content.files, content.sources, journal_->folder());
     if (!content.files.empty())
-      record.edit("written").edit(content.files.back().path.string()) = stamp_of(content.files.back().path);
-    record.edit("report") = to_json(report);
+      record.edit("written").edit(content.files.back().path.string()) = to_json(FileStamp(content.files.back().path));
+    record.edit("report") = optimizer::to_json(report);
     if (report.failures.empty()) journal_->record(entry.path, record);
     report.passes.push_back({"write", clock.lap()});
     return {std::move(report), std::move(record)};
@@ -174,6 +268,7 @@ class TreeRun {
     for (const auto& [path, size] : record["copies"].members()) {
       if (written_copies_.insert(path).second) report.after.bytes += static_cast<uint64_t>(size.integer());
     }
+    if (record["extensions"]["extensionsUsed"] != Json::array()) extensions_.add(record["extensions"]);
     add_report(total_, report);
     if (options_.progress) options_.progress(++done_, count_);
   }
@@ -182,7 +277,12 @@ class TreeRun {
   const Options& options_;
   tiles::Tree tree_;
   SharedImages shared_;
+  tiles::Outputs outputs_;
   std::optional<Journal> journal_;
+  std::once_flag inputs_listed_;
+  std::set<Path> inputs_;  ///< resolved
+  std::once_flag extensions_listed_;
+  tiles::ExtensionLists extensions_;
   std::mutex mutex_;
   std::set<std::string> read_files_;
   std::set<std::string> written_copies_;

@@ -115,7 +115,7 @@ Windows find_windows(const Job& job, const std::vector<Ids>& bins) {
 
 ivec2 page_limit(const Job& job, double aspect) {
   const dvec2 shape = aspect == 0 ? dvec2(1) : glm::min(dvec2(aspect, 1 / aspect), 1.0);
-  return ivec2(shape * static_cast<double>(job.options.page_size)) / kBlock * kBlock;
+  return ivec2(shape * static_cast<double>(std::min(job.options.page_size, image::kLongestWebpSide))) / kBlock * kBlock;
 }
 
 std::vector<Reason> choose_atlased(const Job& job, const Windows& windows, double price, double texel_limit) {

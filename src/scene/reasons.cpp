@@ -45,7 +45,7 @@ ReasonText describe(Reason reason) {
     case Reason::texture_budget:
       return {"texture-budget", "an atlas would cost more memory or bytes than the draw", "raise --texture-budget"};
     case Reason::texture_format:
-      return {"texture-format", "texture is KTX2, 16-bit, remote or otherwise cannot be atlased",
+      return {"texture-format", "texture is KTX2, 16-bit, remote, has a fallback or otherwise cannot be atlased",
               "optimize first and compress textures afterwards"};
     case Reason::texture_transform:
       return {"texture-transform", "its texture transforms cannot be baked into one UV set",
@@ -56,6 +56,14 @@ ReasonText describe(Reason reason) {
     case Reason::page: return {"page", "its textures fill another atlas page", "raise --page-size"};
     case Reason::cell: return {"cell", "in another cell, so that it can be culled", "raise --cell-size"};
     case Reason::kept: return {"kept", "kept by --keep", "narrow the pattern"};
+    case Reason::kept_material:
+      return {"kept-material", "its material is kept by --keep-material", "narrow the pattern"};
+    case Reason::engine_name:
+      return {"engine-name", "a game engine reads it by name, as a collider, navigation mesh or LOD",
+              "pass --no-engine-names"};
+    case Reason::coincident:
+      return {"coincident", "its faces coincide with others, and the order of draws decides which show",
+              "move the faces apart, or delete the hidden ones"};
     case Reason::morphs: return {"morphs", "has morph targets", "remove the targets that you do not use"};
     case Reason::variants: return {"variants", "has material variants", "export one variant"};
     case Reason::unknown_extension:

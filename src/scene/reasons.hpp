@@ -33,6 +33,9 @@ enum class Reason : uint8_t {
   cell,
   // Why an object is left as it was.
   kept,
+  kept_material,
+  engine_name,
+  coincident,
   morphs,
   variants,
   unknown_extension,

@@ -4,6 +4,7 @@
 
 #include "base/grouping.hpp"
 #include "base/json_reader.hpp"
+#include "base/json_syntax.hpp"
 #include "base/parallel.hpp"
 #include "gltf/uri.hpp"
 
@@ -56,10 +57,13 @@ bool matches_template(std::string_view pattern, std::string_view path) {
 Links find_links(std::string_view json) {
   Links links;
   if (json.empty()) return links;
-  JsonReader reader(json, json.size());
-  for_each_member(reader.root(), [&](std::string_view key, JsonValue value) {
-    links.is_tileset = links.is_tileset || key == "geometricError" || key == "root";
-    collect(key, value, 0, links);
+  locating_syntax_errors(json, [&] {
+    JsonReader reader(json, json.size());
+    for_each_member(reader.root(), [&](std::string_view key, JsonValue value) {
+      links.is_tileset = links.is_tileset || key == "geometricError" || key == "root";
+      links.has_asset = links.has_asset || key == "asset";
+      if (key != "classes" && key != "enums") collect(key, value, 0, links);
+    });
   });
   return links;
 }

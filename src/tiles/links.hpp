@@ -12,6 +12,7 @@ namespace muster::tiles {
 
 struct Links {
   bool is_tileset = false;
+  bool has_asset = false;         ///< as a model does, and no schema or subtree
   std::vector<std::string> uris;  ///< local ones only, as they are written
 };
 

@@ -154,8 +154,9 @@ std::string_view json_in(ByteSpan bytes) {
   if (all.starts_with("glTF") && all.size() >= 20) all = all.substr(20, load<uint32_t>(&bytes[12]));
   if (all.starts_with("subt") && all.size() >= 24) all = all.substr(24, load<uint64_t>(&bytes[8]));
   all = trimmed(as_bytes(all));
-  all.remove_prefix(std::min(all.find_first_not_of("\xef\xbb\xbf \t\r\n"), all.size()));
-  return all.starts_with('{') ? all : std::string_view();
+  if (all.starts_with("\xef\xbb\xbf")) all.remove_prefix(3);
+  const size_t first = all.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && all[first] == '{' ? all : std::string_view();
 }
 
 std::string_view why_untouchable(const Tile& leaf) {

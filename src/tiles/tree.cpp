@@ -93,7 +93,7 @@ class Walker {
     if (links.is_tileset) {
       role = Role::tileset;
       add_links(path, links.uris, Role::tile);
-    } else if (magic == "subt" || (!json.empty() && json.find("\"asset\"") == std::string_view::npos)) {
+    } else if (magic == "subt" || (!json.empty() && !links.has_asset)) {
       role = Role::support;
       add_links(path, links.uris, Role::support);
     } else if (json.empty() && extension_of(path) == ".json") {

@@ -1,0 +1,44 @@
+#pragma once
+
+// Triangles that lie on one another.
+
+#include "geometry/shell.hpp"
+
+namespace muster::geometry {
+
+struct Triangle {
+  std::array<dvec3, 3> corners;
+
+  dvec3 centre() const { return (corners[0] + corners[1] + corners[2]) / 3.0; }
+  dvec3 at(const dvec3& weights) const { return dmat3(corners[0], corners[1], corners[2]) * weights; }
+  /// As long as twice the area.
+  dvec3 cross() const { return glm::cross(corners[1] - corners[0], corners[2] - corners[0]); }
+  /// The barycentric weights of the nearest point in its plane.
+  dvec3 weights_at(const dvec3& point) const;
+};
+
+inline Triangle triangle_of(const Patch& patch, size_t index) {
+  const auto [a, b, c] = patch.topology->triangle(index);
+  return {{patch.positions.get<3>(a), patch.positions.get<3>(b), patch.positions.get<3>(c)}};
+}
+
+/// Whether two unit normals are of parallel planes, to about a degree.
+inline bool are_parallel(const dvec3& a, const dvec3& b) { return std::abs(glm::dot(a, b)) > 0.9998; }
+
+/// Triangles that each stand for an equal share of the area; none if there is no area.
+Ids sample_triangles(const Patch& patch, size_t count);
+/// Barycentric weights that spread evenly over a triangle, and keep off its edges.
+dvec3 sample_weights(size_t number);
+
+struct Hit {
+  Id point;
+  Id triangle;
+};
+
+/// The triangles that each point lies on, at most `gap` from their planes.
+std::vector<Hit> find_hits(const Patch& patch, std::span<const dvec3> points, double gap);
+
+/// Sets of parallel triangles that all cover the centre of the first, at most `gap` from it.
+std::vector<Ids> find_self_overlaps(const Patch& patch, const Box& bounds, double gap);
+
+}  // namespace muster::geometry

@@ -1,0 +1,38 @@
+#pragma once
+
+// Bounds on where clips can take nodes. They hold between keys, and for clips that play together.
+
+#include "scene/survey.hpp"
+
+namespace muster::scene {
+
+class MotionBounds {
+ public:
+  MotionBounds(const gltf::Document& document, const Survey& survey);
+
+  /// The most that the node's world transform ever stretches a length.
+  double largest_scale(Id node) const { return scales_[node]; }
+
+  /// A box in the world that always holds each of these boxes, which are in their nodes' spaces.
+  Box swept(const std::vector<std::pair<Id, Box>>& boxes) const;
+
+ private:
+  /// The values that a node's own transform takes.
+  struct Range {
+    Box translations;
+    Box scales;
+    std::vector<const Json*> rotations;  ///< samplers
+    dquat rest_rotation;
+  };
+
+  Box turned(const Box& box, const Range& range) const;
+
+  const gltf::Document& document_;
+  const Survey& survey_;
+  std::vector<Range> ranges_;
+  Ids range_of_;  ///< by node; kNone if no clip moves it
+  Ids depths_;
+  std::vector<double> scales_;
+};
+
+}  // namespace muster::scene

@@ -1,0 +1,98 @@
+#include "scene/tint.hpp"
+
+#include "base/error.hpp"
+
+namespace muster::scene {
+namespace {
+
+constexpr size_t kSamples = 32;
+constexpr size_t kMostCompared = 256;
+
+vec4 colour_at(const Shader& shader, const SurfacePoint& point) {
+  const size_t slot = base_colour_slot(shader);
+  const vec4 base =
+      filtered(shader.channels[slot], gltf::Content::colour, point) * base_colour_factor(shader) * point.colour;
+  const Channel& emission = shader.channels[gltf::kEmission];
+  const vec3 glow = vec3(emission.factor) == vec3(0)
+                        ? vec3(0)
+                        : vec3(filtered(emission, gltf::Content::colour, point) * emission.factor);
+  const vec3 linear = glm::clamp(vec3(base) + glow, 0.0F, 1.0F);
+  return {image::linear_to_srgb(linear.r), image::linear_to_srgb(linear.g), image::linear_to_srgb(linear.b), base.a};
+}
+
+bool are_layered(const Pane& a, const Pane& b) {
+  const dvec3 offset = b.centre - a.centre;
+  const double size = std::min(a.size, b.size);
+  return size > 0.3 * std::max(a.size, b.size) && std::abs(glm::dot(a.normal, b.normal)) > 0.9 &&
+         std::abs(glm::dot(offset, a.normal)) < size && glm::length(glm::cross(offset, a.normal)) < 0.3 * size;
+}
+
+}  // namespace
+
+Tint measure_tint(const gltf::Document& document, const gltf::Primitive& primitive, const geometry::Topology& topology,
+                  const Shader& shader) {
+  Tint tint;
+  const Stream colours = document.stream(primitive, "COLOR_0");
+  const Channel& base = shader.channels[base_colour_slot(shader)];
+  tint.is_known = base.picture == nullptr || is_sampled(base);
+  std::array<Stream, kUvSets> uvs{};
+  for (size_t set = 0; shader.uv_sets >> set != 0; ++set)
+    uvs[set] = document.stream(primitive, text("TEXCOORD_{}", set));
+  Ids picks;
+  if (colours || shader.uv_sets != 0) {
+    picks = geometry::sample_triangles({&topology, document.stream(primitive, "POSITION")}, kSamples);
+  }
+  for (const Id triangle : picks) {
+    const vec3 weights = geometry::sample_weights(tint.samples.size());
+    const auto [a, b, c] = topology.triangle(triangle);
+    const auto value = [&](const Stream& stream) {
+      return weights.x * stream.get<4>(a) + weights.y * stream.get<4>(b) + weights.z * stream.get<4>(c);
+    };
+    SurfacePoint point;
+    if (colours) point.colour = value(colours);
+    for (size_t set = 0; set < kUvSets; ++set) point.uvs[set] = uvs[set] ? vec2(value(uvs[set])) : vec2(0);
+    tint.samples.push_back(colour_at(shader, point));
+  }
+  if (picks.empty())
+    tint.samples.push_back(
+        colour_at(shader, {.colour = colours ? colours.get<4>(topology.vertices.front()) : vec4(1)}));
+  for (const vec4& sample : tint.samples) tint.mean += vec4(vec3(sample) * sample.a, sample.a);
+  tint.mean = {vec3(tint.mean) / std::max(tint.mean.a, 1e-6F), tint.mean.a / static_cast<float>(tint.samples.size())};
+  tint.spread = swap_change(tint, tint);
+  if (tint.spread < 1e-4F) tint.samples.resize(1);
+  return tint;
+}
+
+float swap_change(const Tint& a, const Tint& b) {
+  float sum = 0;
+  for (const vec4& first : a.samples) {
+    for (const vec4& second : b.samples) sum += swap_change(first, second);
+  }
+  return sum / static_cast<float>(a.samples.size() * b.samples.size());
+}
+
+Pane pane_of(const geometry::Patch& patch, const dmat4& world, const Box& world_bounds) {
+  const dmat3 turn = normal_matrix(world);
+  dvec3 widest(0);
+  for (size_t i = 0; i < std::min<size_t>(patch.topology->triangles(), 64); ++i) {
+    const dvec3 normal = turn * geometry::triangle_of(patch, i).cross();
+    if (glm::length(normal) > glm::length(widest)) widest = normal;
+  }
+  return {world_bounds.centre(), widest / std::max(glm::length(widest), 1e-300), glm::length(world_bounds.size())};
+}
+
+std::vector<std::pair<Id, Id>> find_layered(const std::vector<Pane>& panes) {
+  const auto along = [&](Id pane) { return glm::dot(panes[pane].centre, dvec3(0.7, 0.2, 0.6)); };
+  Ids order = all_ids(panes.size());
+  std::ranges::stable_sort(order, {}, along);
+  std::vector<std::pair<Id, Id>> pairs;
+  for (size_t i = 0; i < order.size(); ++i) {
+    const size_t end = std::min(order.size(), i + kMostCompared);
+    for (size_t k = i + 1; k < end && along(order[k]) - along(order[i]) < panes[order[i]].size; ++k) {
+      if (are_layered(panes[order[i]], panes[order[k]])) pairs.emplace_back(order[i], order[k]);
+    }
+  }
+  return pairs;
+}
+
+}  // namespace muster::scene

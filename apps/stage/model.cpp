@@ -40,7 +40,7 @@ vec4 colour_of_draw(size_t draw) {
 
 Model::Model(gpu::Gpu& gpu, const render::Host& host, VkCommandBuffer commands, const gltf::Document& document)
     : gpu_(gpu),
-      subject_{document},
+      subject_{.document = document, .reading = scene::Reading::decodable},
       contents_(subject_, default_scene(document)),
       scene_layout_(render::SceneSet::make_layout(gpu)) {
   list_draws();
@@ -168,7 +168,7 @@ Box Model::place(const Draw& draw, const Posed& posed, uint8_t* moved) const {
 }
 
 Box Model::rest_bounds() const {
-  const Posed rest{contents_.rest};
+  const Posed rest{contents_.still};
   Box bounds;
   for (const Draw& draw : draws_) bounds.add(place(draw, rest, nullptr));
   return bounds;

@@ -17,8 +17,7 @@ double distance_to(const check::Piece& piece, const gltf::Pose& pose, const dvec
   const dmat4 world = pose.worlds[piece.node] * piece.local;
   const double front = mirrors(pose.worlds[piece.node]) ? 1 : -1;
   const auto corner = [&](Id vertex) {
-    dmat4 unused;
-    return (piece.deforms ? check::place(piece, vertex, pose, unused)
+    return (piece.deforms ? check::place(piece, vertex, pose)
                           : transform_point(world, source.positions.get<3>(vertex))) -
            origin;
   };

@@ -174,11 +174,15 @@ void visit_strings(const Json& value, std::string_view key,
 }  // namespace
 
 void for_each_foreign_extension(const Document& document, const ForeignVisitor& visit) {
+  for_each_owned_extension(document, [&](Kind kind, Id owner, std::string_view name, const Json& body) {
+    if (!is_known_extension(name)) visit(kind, owner, name, body);
+  });
+}
+
+void for_each_owned_extension(const Document& document, const ForeignVisitor& visit) {
   Kind kind = Kind::root;
   Id owner = 0;
-  const ExtensionVisitor filter = [&](std::string_view name, const Json& body) {
-    if (!is_known_extension(name)) visit(kind, owner, name, body);
-  };
+  const ExtensionVisitor filter = [&](std::string_view name, const Json& body) { visit(kind, owner, name, body); };
   for_each_extension(document.root, filter);
   for (const Kind each : kKinds) {
     kind = each;

@@ -7,6 +7,9 @@
 namespace muster::gltf {
 
 using ForeignVisitor = std::function<void(Kind owner, Id id, std::string_view name, const Json& body)>;
+/// Every extension in the document, with the item that has it.
+void for_each_owned_extension(const Document& document, const ForeignVisitor& visit);
+/// Only those that muster does not know.
 void for_each_foreign_extension(const Document& document, const ForeignVisitor& visit);
 
 /// Finds the owners of unknown extensions, and whatever their numbers, names and JSON pointers could point at.

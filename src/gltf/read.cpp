@@ -104,7 +104,8 @@ class Loader {
     for_each_foreign_extension(document_, [&](Kind, Id, std::string_view name, const Json& body) {
       for_each_string(body, [&](std::string_view key, std::string_view uri) {
         if (uri.empty() || is_data_uri(uri) || is_remote_uri(uri) || seen.find(hash_of(uri)) != kNone) return;
-        if (key != "uri" && !names_a_file(location_, uri)) return;
+        if (key != "uri" && extension_of(uri).size() < 2) return;
+        if ((key != "uri" || location_.skips_lost_side_files) && !names_a_file(location_, uri)) return;
         seen.add(hash_of(uri));
         document_.side_files.push_back({std::string(uri), within(name, [&] { return load_uri(uri); })});
       });

@@ -93,7 +93,7 @@ bool is_inside(const Path& path, const Path& root) {
 
 bool names_a_file(const Location& location, std::string_view text) {
   if (location.unwritten.contains(text)) return true;
-  if (extension_of(text).size() < 2) return false;
+
   try {
     return fs::is_regular_file(resolve_uri(location, text));
   } catch (const Error&) {

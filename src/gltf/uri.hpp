@@ -14,6 +14,7 @@ struct Location {
   Path folder;
   Path root;                                            ///< no URI may leave it; the folder itself if empty
   std::map<std::string, Bytes, std::less<>> unwritten;  ///< by URI: files that are not on disk yet
+  bool skips_lost_side_files = false;                   ///< so that a comparison can report them
 
   static Location of_file(const Path& file, const Path& root = {});
 };

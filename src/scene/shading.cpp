@@ -28,12 +28,20 @@ void read_texture(const gltf::Document& document, const Json& info, Channel& cha
   const dmat3 scale(transform["scale"].at(0).number(1), 0, 0, 0, transform["scale"].at(1).number(1), 0, 0, 0, 1);
   channel.transform = shift * turn * scale;
   channel.strength = static_cast<float>(info["scale"].number(info["strength"].number(1)));
-  const Id sampler_id = document.textures[info["index"].id()]["sampler"].id();
+  channel.texture = info["index"].id();
+  const Id sampler_id = document.textures[channel.texture]["sampler"].id();
   channel.sampler = sampler_id;
   channel.is_copy = channel.set > 0 || !transform.is_null();
   const Json sampler = sampler_id == kNone ? Json() : document.samplers[sampler_id];
   channel.wrap = {sampler["wrapS"].id(kRepeat), sampler["wrapT"].id(kRepeat)};
   channel.is_nearest = sampler["magFilter"].id() == 9728;
+}
+
+/// What three.js makes one texture of.
+Hash texture_key(const gltf::Document& document, const Channel& channel) {
+  const Ids images = gltf::images_of(document.textures[channel.texture]);
+  return hash_of(images.empty() ? 0 : reinterpret_cast<uintptr_t>(document.images[images.front()].bytes.data()),
+                 channel.sampler);
 }
 
 /// Drops what writers may spell out or leave out.
@@ -80,7 +88,9 @@ vec4 fetch(const Channel& channel, Content content, const dvec2& texel) {
   const uint8_t* bytes =
       pixels.at(wrapped(texel.x, pixels.width, channel.wrap[0]), wrapped(texel.y, pixels.height, channel.wrap[1]));
   const vec4 value = vec4(bytes[0], bytes[1], bytes[2], bytes[3]) / 255.0F;
-  return content == Content::colour ? vec4(linear[bytes[0]], linear[bytes[1]], linear[bytes[2]], value.a) : value;
+  return content == Content::colour || channel.is_read_as_srgb
+             ? vec4(linear[bytes[0]], linear[bytes[1]], linear[bytes[2]], value.a)
+             : value;
 }
 
 bool is_sampled(const Channel& channel) { return channel.picture != nullptr && channel.picture->info().decodable; }
@@ -122,8 +132,23 @@ const image::Pixels& Picture::pixels() const {
   return pixels_;
 }
 
-Shaders::Shaders(const gltf::Document& document, bool takes_fallbacks)
-    : document_(document), takes_fallbacks_(takes_fallbacks), pictures_(document.images.size()) {}
+Shaders::Shaders(const gltf::Document& document, Reading reading)
+    : document_(document), reading_(reading), pictures_(document.images.size()) {
+  if (reading != Reading::viewer || document.images.empty()) return;
+  Numbering seen;
+  for (const gltf::Node& node : document.nodes) {
+    if (node.mesh == kNone) continue;
+    for (const gltf::Primitive& primitive : document.meshes[node.mesh].primitives) {
+      if (!seen.add(primitive.material).is_new) continue;
+      gltf::for_each_texture(document.material_body(primitive.material), [&](size_t slot, const Json& info) {
+        Channel channel;
+        read_texture(document, info, channel);
+        if (kSlots[slot].content == Content::colour && !channel.is_copy)
+          colour_textures_.add(texture_key(document, channel));
+      });
+    }
+  }
+}
 
 const Shader& Shaders::of(Id material) {
   const Json& body = document_.material_body(material);
@@ -150,12 +175,14 @@ const Shader& Shaders::of(Id material) {
       const Ids images = gltf::images_of(document_.textures[info["index"].id()]);
       if (images.empty()) continue;
       const auto decodable = std::ranges::find_if(images, [&](Id image) {
-        return takes_fallbacks_ && image::probe(document_.images[image].bytes.span()).decodable;
+        return reading_ == Reading::decodable && image::probe(document_.images[image].bytes.span()).decodable;
       });
       const Id image = decodable == images.end() ? images.front() : *decodable;
       std::unique_ptr<Picture>& picture = pictures_[image];
       if (!picture) picture = std::make_unique<Picture>(document_.images[image].bytes, image);
       channel.picture = picture.get();
+      channel.is_read_as_srgb = kSlots[slot].content != Content::colour && !channel.is_copy &&
+                                colour_textures_.find(texture_key(document_, channel)) != kNone;
       shader.uv_sets |= 1U << channel.set;
       shader.has_normal_map = shader.has_normal_map || kSlots[slot].content >= Content::normal;
     }

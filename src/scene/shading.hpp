@@ -49,8 +49,10 @@ struct Channel {
   dmat3 transform{1};
   std::array<Id, 2> wrap{};
   bool is_nearest = false;
+  Id texture = kNone;
   Id sampler = kNone;
-  bool is_copy = false;  ///< three.js copies a texture to give it a transform or another UV set
+  bool is_copy = false;          ///< three.js copies a texture to give it a transform or another UV set
+  bool is_read_as_srgb = false;  ///< of data that shares its image and sampler with a colour, as three.js reads it
 };
 
 struct Shader {
@@ -76,16 +78,21 @@ inline vec4 base_colour_factor(const Shader& shader) {
   return {diffuse.at(0).number(1), diffuse.at(1).number(1), diffuse.at(2).number(1), diffuse.at(3).number(1)};
 }
 
+enum class Reading : uint8_t {
+  decodable,  ///< takes a texture's fallback if its first image cannot be decoded
+  viewer,     ///< takes the image that a viewer would, and reads it as that would
+};
+
 class Shaders {
  public:
-  /// Reads the image of a texture that a viewer would choose, or with `takes_fallbacks`, one that can be decoded.
-  explicit Shaders(const gltf::Document& document, bool takes_fallbacks = true);
+  explicit Shaders(const gltf::Document& document, Reading reading = Reading::decodable);
   /// Not thread-safe; the result stays where it is.
   const Shader& of(Id material);
 
  private:
   const gltf::Document& document_;
-  bool takes_fallbacks_;
+  Reading reading_;
+  Numbering colour_textures_;
   std::vector<std::unique_ptr<Picture>> pictures_;
   Numbering bodies_;
   std::vector<std::unique_ptr<Shader>> shaders_;

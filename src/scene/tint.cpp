@@ -1,6 +1,8 @@
 #include "scene/tint.hpp"
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "scene/coincidence.hpp"
 
 namespace muster::scene {
 namespace {
@@ -20,14 +22,19 @@ vec4 colour_at(const Shader& shader, const SurfacePoint& point) {
   return {image::linear_to_srgb(linear.r), image::linear_to_srgb(linear.g), image::linear_to_srgb(linear.b), base.a};
 }
 
+/// A blended part, as the plane of its largest triangle.
+struct Pane {
+  dvec3 centre;
+  dvec3 normal;
+  double size;
+};
+
 bool are_layered(const Pane& a, const Pane& b) {
   const dvec3 offset = b.centre - a.centre;
   const double size = std::min(a.size, b.size);
   return size > 0.3 * std::max(a.size, b.size) && std::abs(glm::dot(a.normal, b.normal)) > 0.9 &&
          std::abs(glm::dot(offset, a.normal)) < size && glm::length(glm::cross(offset, a.normal)) < 0.3 * size;
 }
-
-}  // namespace
 
 Tint measure_tint(const gltf::Document& document, const gltf::Primitive& primitive, const geometry::Topology& topology,
                   const Shader& shader) {
@@ -63,14 +70,6 @@ Tint measure_tint(const gltf::Document& document, const gltf::Primitive& primiti
   return tint;
 }
 
-float swap_change(const Tint& a, const Tint& b) {
-  float sum = 0;
-  for (const vec4& first : a.samples) {
-    for (const vec4& second : b.samples) sum += swap_change(first, second);
-  }
-  return sum / static_cast<float>(a.samples.size() * b.samples.size());
-}
-
 Pane pane_of(const geometry::Patch& patch, const dmat4& world, const Box& world_bounds) {
   const dmat3 turn = normal_matrix(world);
   dvec3 widest(0);
@@ -91,6 +90,61 @@ std::vector<std::pair<Id, Id>> find_layered(const std::vector<Pane>& panes) {
     for (size_t k = i + 1; k < end && along(order[k]) - along(order[i]) < panes[order[i]].size; ++k) {
       if (are_layered(panes[order[i]], panes[order[k]])) pairs.emplace_back(order[i], order[k]);
     }
+  }
+  return pairs;
+}
+
+}  // namespace
+
+float swap_change(const Tint& a, const Tint& b) {
+  float sum = 0;
+  for (const vec4& first : a.samples) {
+    for (const vec4& second : b.samples) sum += swap_change(first, second);
+  }
+  return sum / static_cast<float>(a.samples.size() * b.samples.size());
+}
+
+Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws,
+                    const std::function<Id(Id draw)>& material_of) {
+  Glass glass{std::move(draws)};
+  Shaders shaders(document);
+  Numbering looks;
+  std::vector<std::pair<const Draw*, const Shader*>> firsts;
+  for (const Id id : glass.draws) {
+    const Draw& draw = survey.draws[id];
+    const Shader& shader = shaders.of(material_of(id));
+    const bool varies = shader.uv_sets != 0 || document.stream(primitive_of(document, draw), "COLOR_0");
+    const auto [number, is_new] =
+        looks.add(hash_of(reinterpret_cast<uintptr_t>(&shader), varies ? draw.geometry : kNone));
+    if (is_new) firsts.emplace_back(&draw, &shader);
+    glass.tint_of.push_back(number);
+  }
+  glass.tints.resize(firsts.size());
+  parallel_for(firsts.size(), 1, [&](size_t i) {
+    const auto [draw, shader] = firsts[i];
+    glass.tints[i] = measure_tint(document, primitive_of(document, *draw), survey.topology_of(draw->geometry), *shader);
+  });
+  return glass;
+}
+
+std::vector<std::pair<Id, Id>> find_contrasting_layers(const gltf::Document& document, const Survey& survey,
+                                                       const Glass& glass) {
+  if (glass.tints.size() == 1 && glass.tints.front().spread < kPlainChange) return {};
+  std::vector<Pane> panes;
+  panes.reserve(glass.draws.size());
+  for (const Id id : glass.draws) {
+    const Draw& draw = survey.draws[id];
+    const Geometry& shape = survey.geometries[draw.geometry];
+    Box bounds;
+    for (Id copy = 0; copy < draw.copies(); ++copy)
+      bounds.add(transformed(shape.bounds, placement_of(document, survey, id, copy)));
+    panes.push_back(
+        pane_of({&survey.topology_of(draw.geometry), shape.positions}, survey.nodes[draw.node].world, bounds));
+  }
+  std::vector<std::pair<Id, Id>> pairs;
+  for (const auto& [a, b] : find_layered(panes)) {
+    if (swap_change(glass.tints[glass.tint_of[a]], glass.tints[glass.tint_of[b]]) >= kPlainChange)
+      pairs.emplace_back(glass.draws[a], glass.draws[b]);
   }
   return pairs;
 }

@@ -2,8 +2,10 @@
 
 // Viewers sort blended draws, and not the triangles in one. So whether two may be one draw depends on their tints.
 
-#include "geometry/overlap.hpp"
+#include <functional>
+
 #include "scene/shading.hpp"
+#include "scene/survey.hpp"
 
 namespace muster::scene {
 
@@ -21,21 +23,20 @@ struct Tint {
   bool is_known = true;       ///< false if it is in an image that cannot be decoded
 };
 
-Tint measure_tint(const gltf::Document& document, const gltf::Primitive& primitive, const geometry::Topology& topology,
-                  const Shader& shader);
-
 /// The mean change from swapping a point of one with a point of the other.
 float swap_change(const Tint& a, const Tint& b);
 
-/// A blended part, as the plane of its largest triangle.
-struct Pane {
-  dvec3 centre;
-  dvec3 normal;
-  double size;
+/// Blended draws, with one tint for those of one material and geometry.
+struct Glass {
+  Ids draws;
+  Ids tint_of;  ///< by member of `draws`
+  std::vector<Tint> tints;
 };
-Pane pane_of(const geometry::Patch& patch, const dmat4& world, const Box& world_bounds);
+Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws,
+                    const std::function<Id(Id draw)>& material_of);
 
-/// Pairs in which one hides much of the other from many directions.
-std::vector<std::pair<Id, Id>> find_layered(const std::vector<Pane>& panes);
+/// Pairs of draws of clearly different tints, in which one hides much of the other from many directions.
+std::vector<std::pair<Id, Id>> find_contrasting_layers(const gltf::Document& document, const Survey& survey,
+                                                       const Glass& glass);
 
 }  // namespace muster::scene

@@ -5,8 +5,10 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
-#include "gltf/references.hpp"
-#include "verify/matching.hpp"
+#include "scene/palettes.hpp"
+#include "verify/clips.hpp"
+#include "verify/extensions.hpp"
+#include "verify/order.hpp"
 #include "verify/pictures.hpp"
 
 namespace muster::check {
@@ -14,93 +16,7 @@ namespace {
 
 using gltf::Document;
 
-// Vertices and nodes placed over all clips; every key is visited if that fits.
-constexpr size_t kPoseWork = 20'000'000;
-constexpr size_t kFewestPoses = 12;
-
-std::string clip_name(const Document& document, size_t clip) {
-  const Json& name = document.animations[clip]["name"];
-  return name.is_string() ? std::string(name.string()) : text("clip {}", clip);
-}
-
-/// Of the channels that change something other than a pose.
-Hash other_channels(const Document& document, const Json& clip) {
-  Hash sum = 0;
-  for (const Json& channel : clip["channels"].items()) {
-    const auto target = gltf::channel_target(channel);
-    if (gltf::poses_a_node(channel)) continue;
-    const Json& sampler = clip["samplers"].at(channel["sampler"].id());
-    sum += hash_of(target ? target->tail : "", document.stream(sampler["input"].id()).hash(),
-                   document.stream(sampler["output"].id()).hash());
-  }
-  return sum;
-}
-
-bool compare_clip_lists(const Document& before, const Document& after, Verdict& verdict) {
-  if (before.animations.size() != after.animations.size()) {
-    size_t first = 0;
-    while (first < std::min(before.animations.size(), after.animations.size()) &&
-           clip_name(before, first) == clip_name(after, first))
-      ++first;
-    add_difference(verdict, "clips", clip_name(first < before.animations.size() ? before : after, first),
-                   text("there were {} clips and there are {}", before.animations.size(), after.animations.size()));
-    return false;
-  }
-  for (size_t clip = 0; clip < before.animations.size(); ++clip) {
-    const std::string name = clip_name(before, clip);
-    if (name != clip_name(after, clip))
-      add_difference(verdict, "clips", name, "it is now named " + clip_name(after, clip));
-    if (other_channels(before, before.animations[clip]) != other_channels(after, after.animations[clip])) {
-      add_difference(verdict, "clips", name, "it animates materials, lights, cameras or visibility differently");
-    }
-  }
-  return true;
-}
-
-/// Keys and the moments between them, thinned evenly to `most`.
-std::vector<double> moments(const Sides& sides, Id clip, size_t most) {
-  std::vector<float> keys = sides.before.rig.key_times(clip);
-  extend(keys, sides.after.rig.key_times(clip));
-  std::ranges::sort(keys);
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-  std::vector<double> times;
-  const size_t all = keys.empty() ? 0 : 2 * keys.size() - 1;
-  for (size_t i = 0, count = std::min(all, most); i < count; ++i) {
-    const size_t at = count == all ? i : i * (all - 1) / (count - 1);
-    times.push_back(at % 2 == 0 ? keys[at / 2] : glm::mix<double>(keys[at / 2], keys[at / 2 + 1], 0.4));
-  }
-  return times;
-}
-
-void compare_poses(const Sides& sides, Matching& matching, Verdict& verdict) {
-  const Document& document = sides.before.document;
-  const size_t clips = document.animations.size();
-  if (matching.witnesses.empty()) return;
-  const size_t most =
-      std::max(kFewestPoses, kPoseWork / clips / (matching.witnesses.size() + 8 * document.nodes.size()));
-  std::vector<std::pair<Id, double>> poses;
-  for (Id clip = 0; clip < clips; ++clip) {
-    for (const double time : moments(sides, clip, most)) poses.emplace_back(clip, time);
-  }
-  std::vector<Findings> findings(poses.size());
-  parallel_for(poses.size(), 1, [&](size_t i) {
-    const auto [clip, time] = poses[i];
-    const Pose first = sides.before.rig.pose(clip, time);
-    const Pose second = sides.after.rig.pose(clip, time);
-    dmat4 matrix;
-    for (const Witness& witness : matching.witnesses) {
-      const Piece& a = sides.before.pieces[witness.before_piece];
-      const Piece& b = sides.after.pieces[witness.after_piece];
-      const double apart =
-          glm::distance(place(a, witness.before_vertex, first, matrix), place(b, witness.after_vertex, second, matrix));
-      if (!(apart > 2 * tolerance_between(a, b)) || findings[i].has(witness.before_piece, "pose")) continue;
-      findings[i].add(witness.before_piece, "pose", sides.before.name(a),
-                      text("in {} at {:.3g} s, a vertex is {:.3g} away", clip_name(document, clip), time, apart));
-    }
-  });
-  for (Findings& found : findings) matching.findings.take(std::move(found));
-  verdict.poses += poses.size();
-}
+constexpr size_t kMostProbes = 8;
 
 struct Fixture {
   const char* kind;
@@ -145,6 +61,25 @@ void compare_fixtures(const Sides& sides, Findings& findings) {
   }
 }
 
+/// Triangles that coincide at rest may have taken each other's partners, so a pose in which partners part is given to
+/// the matching, which starts again. If that does not end in a clean result, the first one stands.
+Matching match_in_every_pose(Sides& sides, Partners& partners, Verdict& verdict) {
+  Matching matching = match_triangles(sides, partners);
+  Motion motion = compare_poses(sides, matching.witnesses);
+  verdict.poses += motion.poses;
+  std::optional<std::pair<Pose, Pose>> parting = std::move(motion.first_parting);
+  while (parting && matching.findings.empty() && sides.probes.size() < kMostProbes) {
+    sides.probes.push_back(std::move(*parting));
+    const Matching again = match_triangles(sides, partners);
+    if (!again.findings.empty()) break;
+    Motion retried = compare_poses(sides, again.witnesses);
+    parting = std::move(retried.first_parting);
+    if (!parting) motion.findings = std::move(retried.findings);
+  }
+  matching.findings.take(std::move(motion.findings));
+  return matching;
+}
+
 }  // namespace
 
 void add_difference(Verdict& verdict, std::string kind, std::string object, std::string detail) {
@@ -178,15 +113,23 @@ Verdict compare(const Subject& first_subject, const Subject& second_subject, con
   if (gltf::extension(before.root, "CESIUM_RTC").hash() != gltf::extension(after.root, "CESIUM_RTC").hash()) {
     add_difference(verdict, "scene", {}, "CESIUM_RTC, which places the whole model, is gone or has changed");
   }
+  compare_extensions(before, after, verdict);
+  compare_declarations(before, after, verdict);
+  const scene::Survey survey = scene::survey(before);
+  const std::vector<bool> palettes = scene::find_palettes(before, survey);
+  std::optional<OrderCheck> order;
   const bool same_clips = compare_clip_lists(before, after, verdict);
   for (Id scene = 0; scene < std::min(before.scenes.size(), after.scenes.size()); ++scene) {
     std::unique_ptr<Model> first;
     std::unique_ptr<Model> second;
     in_parallel([&] { first = std::make_unique<Model>(first_subject, scene); },
                 [&] { second = std::make_unique<Model>(second_subject, scene); });
-    const Sides sides{*first, *second, options};
-    Matching matching = match_triangles(sides);
-    if (same_clips) compare_poses(sides, matching, verdict);
+    second->limit_grown_slack();
+    Sides sides{*first, *second, options, palettes};
+    if (!order) order.emplace(before, survey, after, first_subject.is_tile, second->widest_slack);
+    Partners partners = order->ask(*first);
+    Matching matching = same_clips ? match_in_every_pose(sides, partners, verdict) : match_triangles(sides, partners);
+    order->compare(sides, partners, matching.findings);
     compare_fixtures(sides, matching.findings);
     matching.findings.report(verdict);
     verdict.triangles += matching.triangles;

@@ -50,7 +50,7 @@ bool points_same_way(const vec3& a, const vec3& b) {
 }  // namespace
 
 Facet Facet::turned(size_t turn) const {
-  Facet result{{}, {}, piece};
+  Facet result{{}, {}, piece, triangle};
   for (size_t k = 0; k < 3; ++k) {
     const size_t from = (turn < 3 ? turn + k : turn + 3 - k) % 3;
     result.points[k] = points[from];
@@ -59,22 +59,32 @@ Facet Facet::turned(size_t turn) const {
   return result;
 }
 
-void add_facets(const Model& model, Id id, std::vector<Facet>& facets) {
+Facet facet_of(const Model& model, Id id, size_t triangle) {
   const Piece& piece = model.pieces[id];
-  const Source& source = *piece.source;
-  // Viewers take the winding from the node alone, also for instances and skins.
-  const bool is_mirrored = source.corner_count == 3 && mirrors(model.rest.worlds[piece.node]);
-  dmat4 matrix = piece.world;
-  for (size_t i = piece.run->first; i < piece.run->first + piece.run->count; ++i) {
-    Facet& facet = facets.emplace_back();
-    facet.piece = id;
-    facet.vertices = source.corners(i);
-    if (is_mirrored) std::swap(facet.vertices[1], facet.vertices[2]);
+  Facet facet{{}, piece.source->corners(triangle), id, static_cast<Id>(triangle)};
+  if (piece.is_mirrored) std::swap(facet.vertices[1], facet.vertices[2]);
+  for (size_t k = 0; k < 3; ++k) {
+    facet.points[k] = piece.deforms ? place(piece, facet.vertices[k], model.rest)
+                                    : transform_point(piece.world, piece.source->positions.get<3>(facet.vertices[k]));
+  }
+  return facet;
+}
+
+void add_facets(const Model& model, Id id, Facets& facets) {
+  const Source::Run& run = *model.pieces[id].run;
+  for (size_t i = run.first; i < run.first + run.count; ++i) facets.push_back(facet_of(model, id, i));
+}
+
+bool stay_together(const Sides& sides, const Facet& before, const Facet& after) {
+  const Piece& a = sides.before.pieces[before.piece];
+  const Piece& b = sides.after.pieces[after.piece];
+  for (const auto& [first, second] : sides.probes) {
     for (size_t k = 0; k < 3; ++k) {
-      facet.points[k] = piece.deforms ? place(piece, facet.vertices[k], model.rest, matrix)
-                                      : transform_point(piece.world, source.positions.get<3>(facet.vertices[k]));
+      if (have_parted(a, b, glm::distance(place(a, before.vertices[k], first), place(b, after.vertices[k], second))))
+        return false;
     }
   }
+  return true;
 }
 
 double tolerance_between(const Piece& before, const Piece& after) {
@@ -93,6 +103,34 @@ FacetJudge::Pair& FacetJudge::pair_of(const Facet& before, const Facet& after) {
   return pairs_.emplace_back(before.piece, compare_pieces(a, b),
                              std::array<mat3, 2>{normal_matrix(a.world), normal_matrix(b.world)},
                              !a.run->is_flat || !b.run->is_flat);
+}
+
+/// What engines and unknown extensions find the piece by.
+std::optional<Mismatch> FacetJudge::compare_owners(const Piece& before, const Piece& after) const {
+  using gltf::Kind;
+  const gltf::Document& document = sides_.before.document;
+  const gltf::Node& node = document.nodes[before.node];
+  const gltf::Node& new_node = sides_.after.document.nodes[after.node];
+  if (sides_.options.picking && sides_.options.engine_names && sides_.before.is_engine_node(before.node) &&
+      node.name != new_node.name)
+    return Mismatch{"scene", "game engines read this node by its name, and it has lost its mesh"};
+  std::vector<std::tuple<Kind, Id, Id>> uses = {
+      {Kind::node, before.node, after.node},
+      {Kind::mesh, node.mesh, new_node.mesh},
+      {Kind::material, before.source->primitive->material, after.source->primitive->material}};
+  for (const Id slot : before.source->shader->slots_in_use) {
+    const Channel& a = before.source->shader->channels[slot];
+    const Channel& b = after.source->shader->channels[slot];
+    uses.emplace_back(Kind::texture, a.texture, b.texture);
+    if (a.picture != nullptr)
+      uses.emplace_back(Kind::image, a.picture->index(), b.picture != nullptr ? b.picture->index() : kNone);
+  }
+  for (const auto& [kind, id, new_id] : uses) {
+    if (id != new_id && document.foreign.is_target(kind, id))
+      return Mismatch{"extension",
+                      text("it no longer uses {}[{}], which an extension may point at", name_of(kind), id)};
+  }
+  return std::nullopt;
 }
 
 std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Piece& after) const {
@@ -118,9 +156,11 @@ std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Pi
       return piece.source->point(piece.source->corners(piece.run->first), {1, 0, 0});
     };
     Drift unused;
-    if (const std::string detail = compare_samples(a, point(before), b, point(after), unused); !detail.empty())
+    if (const std::string detail = compare_samples(a, point(before), b, point(after), unused, sides_.palettes);
+        !detail.empty())
       return Mismatch{"material", detail};
   }
+  if (std::optional<Mismatch> mismatch = compare_owners(before, after)) return mismatch;
   if (!sides_.options.picking) return std::nullopt;
   std::string detail = compare_properties(sides_.before.properties(before), sides_.after.properties(after));
   return detail.empty() ? std::nullopt : std::optional(Mismatch{"picking", std::move(detail)});
@@ -137,9 +177,7 @@ std::optional<Mismatch> FacetJudge::compare_directions(const Facet& before, cons
                     has_tangents ? "its tangents are gone" : "it has tangents where the viewer derived them"};
   }
   const auto posed = [](const Model& model, const Piece& piece, Id vertex) {
-    dmat4 matrix = piece.world;
-    if (piece.deforms) place(piece, vertex, model.rest, matrix);
-    return matrix;
+    return piece.deforms ? matrix_at(piece, vertex, model.rest) : piece.world;
   };
   const auto normal = [&](const Model& model, const Piece& piece, const Facet& facet, size_t k, const mat3& matrix) {
     if (!piece.source->normals)
@@ -179,7 +217,7 @@ std::optional<Mismatch> FacetJudge::compare(const Facet& before, const Facet& af
   Drift drift = *pair.drift;
   for (const dvec3& weights : kSampleWeights) {
     std::string detail = compare_samples(*a.shader, a.point(before.vertices, weights), *b.shader,
-                                         b.point(after.vertices, weights), drift);
+                                         b.point(after.vertices, weights), drift, sides_.palettes);
     if (!detail.empty()) return Mismatch{"material", std::move(detail)};
   }
   *pair.drift = drift;

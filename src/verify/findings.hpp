@@ -19,6 +19,7 @@ class Findings {
     entry.triangles += triangles;
   }
 
+  bool empty() const { return entries_.empty(); }
   bool has(size_t order, const std::string& kind) const { return entries_.contains({order, kind}); }
 
   /// Adds a triangle to a difference that is known already; false if it is not.

@@ -13,6 +13,21 @@ struct Witness {
   Id after_vertex;
 };
 
+/// The partners of chosen triangles of BEFORE.
+class Partners {
+ public:
+  void ask_for(Id piece, Id triangle);
+  /// Keeps `after` if `before` was asked for. Threads may offer different facets at once.
+  void offer(const Facet& before, const Facet& after);
+  /// Turned to match; null if it has none.
+  const Facet* of(Id piece, Id triangle) const;
+
+ private:
+  Numbering numbers_;
+  std::vector<bool> is_asked_;  ///< by piece
+  std::vector<std::optional<Facet>> facets_;
+};
+
 struct Matching {
   Findings findings;
   std::vector<Witness> witnesses;
@@ -20,6 +35,6 @@ struct Matching {
 };
 
 /// Pairs every triangle of BEFORE with one of AFTER, in the rest pose, and says how those that differ do.
-Matching match_triangles(const Sides& sides);
+Matching match_triangles(const Sides& sides, Partners& partners);
 
 }  // namespace muster::check

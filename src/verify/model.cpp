@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/metadata.hpp"
+#include "scene/engine_names.hpp"
 
 namespace muster::check {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 using gltf::Document;
 
 constexpr const char* kBatchId = "batch id";
+// Of the size of the scene.
+constexpr double kMostGrownSlack = 0x1p-9;
 
 template <class Find>
 std::vector<IdSet> read_id_sets(const Json& features, std::string_view kind, const Find& find_stream) {
@@ -90,16 +93,11 @@ void find_runs(Source& source) {
 }
 
 std::vector<dmat4> read_instances(const Document& document, const Json& attributes) {
+  if (attributes.members().empty()) return {};
+  const gltf::Instances stored(document, attributes);
   std::vector<dmat4> instances;
-  const auto stream = [&](std::string_view name) { return document.stream(attributes[name].id()); };
-  const size_t count = attributes.members().empty() ? 0 : stream(attributes.members().front().first).count;
-  const std::array streams = {stream("TRANSLATION"), stream("ROTATION"), stream("SCALE")};
-  for (size_t i = 0; i < count; ++i) {
-    const vec4 turn = streams[1] ? streams[1].get<4>(i) : vec4(0, 0, 0, 1);
-    instances.push_back(Trs{streams[0] ? streams[0].get<3>(i) : vec3(0), dquat(turn.w, turn.x, turn.y, turn.z),
-                            streams[2] ? streams[2].get<3>(i) : vec3(1)}
-                            .matrix());
-  }
+  instances.reserve(stored.count);
+  for (size_t i = 0; i < stored.count; ++i) instances.push_back(stored.at(i).matrix());
   return instances;
 }
 
@@ -116,6 +114,7 @@ void add_copies(Piece piece, const std::vector<dmat4>& instances, Model& model) 
   const dmat4& world = model.rest.worlds[piece.node];
   piece.deforms = source.deformer.has_morphs() || source.deformer.has_skin(model.document.nodes[piece.node]);
   piece.moves = model.rig.moves(piece.node) || piece.deforms;
+  piece.is_mirrored = source.corner_count == 3 && mirrors(world);
   for (size_t copy = 0; copy < std::max<size_t>(instances.size(), 1); ++copy) {
     if (!instances.empty()) {
       piece.instance = static_cast<Id>(copy);
@@ -124,9 +123,7 @@ void add_copies(Piece piece, const std::vector<dmat4>& instances, Model& model) 
     piece.world = world * piece.local;
     for (const Source::Run& run : source.runs) {
       piece.run = &run;
-      dmat4 matrix;
-      place(piece, source.corners(run.first)[0], model.rest, matrix);
-      const double scale = largest(axis_scales(matrix));
+      const double scale = largest(axis_scales(matrix_at(piece, source.corners(run.first)[0], model.rest)));
       piece.slack = source.step * scale;
       piece.rounding = 0x1p-21 * (run.magnitude * scale + glm::length(dmat3(world) * dvec3(piece.local[3])));
       model.widest_slack = std::max(model.widest_slack, piece.slack);
@@ -184,7 +181,13 @@ SurfacePoint Source::point(const Corners& corners, const dvec3& weights) const {
 }
 
 Model::Model(const Subject& subject, Id scene)
-    : document(subject.document), rig(document), rest(rig.pose()), subject_(subject), shaders_(document) {
+    : document(subject.document),
+      rig(document),
+      still(rig.pose()),
+      rest(rig.grown_pose()),
+      subject_(subject),
+      shaders_(document, subject.reading) {
+  if (!subject.is_tile) engine_nodes_ = scene::find_engine_nodes(document);
   std::vector<bool> is_root(document.nodes.size());
   for (const Json& root : document.scenes[scene]["nodes"].items()) is_root[root.id()] = true;
   nodes = ids_where(all_ids(is_root.size()), [&](Id node) { return is_root[rig.root(node)]; });
@@ -202,7 +205,7 @@ Model::Model(const Subject& subject, Id scene)
     find_runs(sources_[i]);
   });
   // Inherited visibility needs a climb, which only files with the extension pay for.
-  const bool can_hide = std::ranges::count(document.root["extensionsUsed"].items(), Json(gltf::kVisibility)) > 0;
+  const bool can_hide = document.declares_extension(gltf::kVisibility);
   for (const Id node : nodes) {
     const Id mesh = document.nodes[node].mesh;
     if (mesh == kNone) continue;
@@ -217,10 +220,35 @@ Model::Model(const Subject& subject, Id scene)
   }
 }
 
-dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix) {
-  const gltf::Deformer& deformer = piece.source->deformer;
-  matrix = deformer.matrix(vertex, piece.node, piece.local, pose);
-  return transform_point(matrix, deformer.morphed(gltf::Deformer::kPosition, vertex, piece.node, pose));
+Id Model::find_piece(Id node, Id slot, Id copy, Id triangle) const {
+  const gltf::Primitive* primitive = &document.meshes[document.nodes[node].mesh].primitives[slot];
+  const auto key = [](const Piece& piece) {
+    return std::tuple(piece.node, piece.source->primitive, piece.instance == kNone ? 0 : piece.instance,
+                      piece.run->first);
+  };
+  const auto found = std::ranges::upper_bound(pieces, std::tuple(node, primitive, copy, size_t{triangle}), {}, key);
+  return found == pieces.begin() || found[-1].node != node ? kNone : static_cast<Id>(found - pieces.begin() - 1);
+}
+
+void Model::limit_grown_slack() {
+  if (widest_slack == 0 || still.worlds == rest.worlds) return;
+  Box bounds;
+  for (const Piece& piece : pieces) {
+    for (size_t i = 0; i < piece.run->count; i += piece.run->count / 16 + 1) {
+      for (const Id vertex : piece.source->corners(piece.run->first + i)) bounds.add(place(piece, vertex, rest));
+    }
+  }
+  widest_slack = 0;
+  for (Piece& piece : pieces) {
+    const double scale = largest(axis_scales(matrix_at(piece, piece.source->corners(piece.run->first)[0], still)));
+    piece.slack = std::min(piece.slack, std::max(piece.source->step * scale, kMostGrownSlack * largest(bounds.size())));
+    widest_slack = std::max(widest_slack, piece.slack);
+  }
+}
+
+dvec3 place(const Piece& piece, Id vertex, const Pose& pose) {
+  return transform_point(matrix_at(piece, vertex, pose),
+                         piece.source->deformer.morphed(gltf::Deformer::kPosition, vertex, piece.node, pose));
 }
 
 template <class Visit>

@@ -58,18 +58,24 @@ struct Piece {
   bool deforms = false;
   bool moves = false;
   bool is_visible = true;
-  double slack = 0;     ///< how far compression may have moved a vertex
-  double rounding = 0;  ///< and how far floats may have
+  bool is_mirrored = false;  ///< viewers take the winding from the node alone, also for instances and skins
+  double slack = 0;          ///< how far compression may have moved a vertex
+  double rounding = 0;       ///< and how far floats may have
 };
 
-/// Where a vertex is in a pose, and the matrix that took it there.
-dvec3 place(const Piece& piece, Id vertex, const Pose& pose, dmat4& matrix);
+/// What takes a vertex to the world in a pose.
+inline dmat4 matrix_at(const Piece& piece, Id vertex, const Pose& pose) {
+  return piece.source->deformer.matrix(vertex, piece.node, piece.local, pose);
+}
+dvec3 place(const Piece& piece, Id vertex, const Pose& pose);
 
 /// A document, with what its container adds.
 struct Subject {
   const gltf::Document& document;
   Json batch_table;
   bool picks_nodes = true;  ///< false where clicks resolve by ids alone
+  bool is_tile = false;
+  scene::Reading reading = scene::Reading::viewer;
 };
 
 class Model {
@@ -81,9 +87,16 @@ class Model {
   /// The "name" among them, as text.
   std::string name(const Piece& piece) const;
 
+  bool is_engine_node(Id node) const { return !engine_nodes_.empty() && engine_nodes_[node]; }
+  /// The piece that has a triangle of a node's primitive; kNone if the node is not in the scene.
+  Id find_piece(Id node, Id slot, Id copy, Id triangle) const;
+  /// Limits the slack that comes of a clip's scale. Compression that shows once a part has grown is damage.
+  void limit_grown_slack();
+
   const gltf::Document& document;
   gltf::Rig rig;
-  Pose rest;
+  Pose still;  ///< with no clip playing
+  Pose rest;   ///< the same, but a part that a clip scales up is at its largest
   Ids nodes;
   std::vector<Piece> pieces;  ///< in the order of their nodes
   double widest_slack = 0;
@@ -96,6 +109,7 @@ class Model {
 
   const Subject& subject_;
   Shaders shaders_;
+  std::vector<bool> engine_nodes_;
   std::deque<Source> sources_;
 };
 

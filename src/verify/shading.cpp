@@ -17,6 +17,8 @@ using gltf::kSlots;
 // What a sample may be off by, of a displayed range of 1.
 constexpr float kExactTolerance = 2.5F / 255;
 constexpr float kLossyTolerance = 16.0F / 255;
+// On average, for normals and other data: about 4 degrees.
+constexpr float kDataTolerance = 6.0F / 255;
 
 bool nearly_equal(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number())
@@ -41,13 +43,25 @@ vec4 contrast(const Shader& shader, size_t slot, const SurfacePoint& point) {
 }
 
 bool reads_same_texel(const Channel& a, const SurfacePoint& at_a, const Channel& b, const SurfacePoint& at_b) {
-  if (a.picture == nullptr || b.picture == nullptr || a.picture->hash() != b.picture->hash()) return false;
+  if (a.picture == nullptr || b.picture == nullptr || a.picture->hash() != b.picture->hash() ||
+      a.is_read_as_srgb != b.is_read_as_srgb)
+    return false;
   const dvec2 first = dvec2(a.transform * dvec3(at_a.uvs[a.set], 1));
   const dvec2 second = dvec2(b.transform * dvec3(at_b.uvs[b.set], 1));
   const bool is_inside = Rect{dvec2(0), dvec2(1)}.contains(first);
   // The margin is for UVs that were quantized to 12 bits.
   return (a.wrap == b.wrap || is_inside) && a.is_nearest == b.is_nearest &&
          !(largest(glm::abs(first - second)) > (is_sampled(a) ? 1e-5 : 1e-3) * (1 + largest(glm::abs(first))));
+}
+
+/// In texels, and less whole repeats; infinite unless the two images have one size.
+double texels_apart(const Channel& a, const SurfacePoint& at_a, const Channel& b, const SurfacePoint& at_b) {
+  const auto size_of = [](const Channel& channel) {
+    return is_sampled(channel) ? dvec2(channel.picture->info().width, channel.picture->info().height) : dvec2(0);
+  };
+  if (!is_sampled(a) || size_of(a) != size_of(b)) return std::numeric_limits<double>::infinity();
+  const dvec2 offset = texel_position(a, at_a) - texel_position(b, at_b);
+  return largest(glm::abs(offset - size_of(a) * glm::round(offset / size_of(a))));
 }
 
 /// Puts the second alpha on the scale of the first; between modes, only what is covered counts.
@@ -69,7 +83,7 @@ std::string levels(const vec4& value) {
 }
 
 std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& at_before, const Shader& after,
-                         const SurfacePoint& at_after, Drift& drift) {
+                         const SurfacePoint& at_after, Drift& drift, const std::vector<bool>& palettes) {
   const Channel& a = before.channels[slot];
   const Channel& b = after.channels[slot];
   const Content content = kSlots[slot].content;
@@ -88,11 +102,20 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
   if (slot == kBaseColour) align_alpha(before, first.a, after, second.a);
 
   const vec4 error = second - first;
-  const bool is_lossy = !is_same_texel && b.picture != nullptr && !b.picture->info().lossless;
+  const bool is_recoded = a.picture == nullptr || b.picture == nullptr || a.picture->hash() != b.picture->hash();
+  const bool is_palette = a.picture != nullptr && a.picture->index() < palettes.size() && palettes[a.picture->index()];
+  const bool is_lossy = is_recoded && !is_palette && b.picture != nullptr && !b.picture->info().lossless;
+  const double apart = is_same_texel ? 0 : texels_apart(a, at_before, b, at_after);
+  if (is_lossy && content != Content::colour && apart < 0.01) {
+    drift.data_errors[slot] += glm::abs(error);
+    ++drift.data_counts[slot];
+  }
   vec4 tolerance = (is_lossy ? kLossyTolerance : kExactTolerance) * glm::max(first, 1.0F);
   // Where the texture is busy, rounded UVs, enlarged maps and lossy codecs all move a sample further.
   vec4 busy(0);
-  if (!is_same_texel && largest(glm::abs(error)) > kExactTolerance) {
+  const bool is_misplaced = !is_recoded && apart > 1;
+  const bool is_in_place = is_palette && apart < 0.01 && !a.is_nearest;
+  if (!is_same_texel && !is_misplaced && !is_in_place && largest(glm::abs(error)) > kExactTolerance) {
     busy = contrast(before, slot, at_before);
     // Subsampled chroma spreads an edge in one channel to the others.
     tolerance += is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest ? 1.0F : 0.5F) * busy;
@@ -125,19 +148,23 @@ std::string Drift::verdict() const {
     if (largest(glm::abs(mean)) > bias + std::max(kLossyTolerance / count, 2 * kExactTolerance / std::sqrt(count))) {
       return text("{} is off by {} on average", slot_name(slot), levels(mean));
     }
+    const auto data_count = static_cast<float>(std::max<size_t>(data_counts[slot], 1));
+    if (const vec4 error = data_errors[slot] / data_count;
+        largest(error) > kDataTolerance + kLossyTolerance / std::sqrt(data_count))
+      return text("{} is off by {} on average", slot_name(slot), levels(error));
   }
   return {};
 }
 
 std::string compare_samples(const Shader& before, const SurfacePoint& at_before, const Shader& after,
-                            const SurfacePoint& at_after, Drift& drift) {
+                            const SurfacePoint& at_after, Drift& drift, const std::vector<bool>& palettes) {
   for (const Id slot : before.slots_in_use) {
-    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift); !detail.empty())
+    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, palettes); !detail.empty())
       return detail;
   }
   for (const Id slot : after.slots_in_use) {
     if (std::ranges::count(before.slots_in_use, slot) > 0) continue;
-    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift); !detail.empty())
+    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, palettes); !detail.empty())
       return detail;
   }
   return {};

@@ -20,14 +20,17 @@ std::string compare_settings(const Shader& before, const Shader& after);
 struct Drift {
   gltf::PerSlot<vec4> sums{};
   gltf::PerSlot<size_t> counts{};
+  /// The same without signs, for data that was encoded again in its place.
+  gltf::PerSlot<vec4> data_errors{};
+  gltf::PerSlot<size_t> data_counts{};
   bool is_retinted = false;  ///< the base colour factor differs, which only a baked tint makes up for
 
   /// Empty if the mean error is unseen.
   std::string verdict() const;
 };
 
-/// How two materials differ at corresponding points; empty if they do not.
+/// How two materials differ at corresponding points; empty if they do not. `palettes` is by image of BEFORE.
 std::string compare_samples(const Shader& before, const SurfacePoint& at_before, const Shader& after,
-                            const SurfacePoint& at_after, Drift& drift);
+                            const SurfacePoint& at_after, Drift& drift, const std::vector<bool>& palettes = {});
 
 }  // namespace muster::check

@@ -26,7 +26,9 @@ std::vector<Tile> leaves_of(const File& file) {
 
 gltf::Document read_model(const File& file, const Tile& leaf) {
   return in_file(file.name, [&] {
-    gltf::Document document = gltf::read(leaf.model, file.location);
+    gltf::Location location = file.location;
+    location.skips_lost_side_files = true;
+    gltf::Document document = gltf::read(leaf.model, location);
     gltf::check_positions(document);
     return document;
   });
@@ -67,9 +69,7 @@ std::string compare_tables(const Tile& before, const Tile& after) {
 }
 
 bool has_feature_ids(const gltf::Document& document) {
-  const Json::Array& used = document.root["extensionsUsed"].items();
-  return std::ranges::count(used, Json(gltf::kMeshFeatures)) + std::ranges::count(used, Json(gltf::kInstanceFeatures)) >
-         0;
+  return document.declares_extension(gltf::kMeshFeatures) || document.declares_extension(gltf::kInstanceFeatures);
 }
 
 }  // namespace
@@ -106,7 +106,9 @@ Verdict compare_files(const File& before, const File& after, tiles::Role role, c
     // Images and poses are read as the two are compared.
     in_file(before.name == after.name ? before.name : before.name + " or " + after.name, [&] {
       add_verdict(verdict,
-                  compare({first, a.batch.parse(), !by_ids}, {second, b.batch.parse(), !by_ids}, options, stem), {});
+                  compare({first, a.batch.parse(), !by_ids, is_tile}, {second, b.batch.parse(), !by_ids, is_tile},
+                          options, stem),
+                  {});
     });
   }
   verdict.files = 1;

@@ -4,6 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "gltf/read.hpp"
+#include "tiles/content_extensions.hpp"
 #include "verify/compare.hpp"
 #include "verify/tile_compare.hpp"
 
@@ -12,6 +14,36 @@ namespace {
 
 using check::File;
 using tiles::Entry;
+
+Json parse_tileset(const Bytes& file) { return Json::parse(tiles::json_in(tiles::open_tile(file).whole.span())); }
+
+/// The glTF extensions in those of `entries` that the tree has.
+tiles::ExtensionLists list_content_extensions(const tiles::Tree& tree, const std::vector<Entry>& entries) {
+  tiles::ExtensionLists lists;
+  for (const Entry& entry : entries) {
+    std::error_code missing;
+    if (!entry.is_drawn() || !std::filesystem::exists(tree.folder.path() / entry.path, missing)) continue;
+    in_file(entry.path, [&] {
+      const tiles::Tile tile = tiles::open_tile(tree.read(entry.path));
+      tiles::for_each_leaf(tile, [&](const tiles::Tile& leaf) {
+        if (tiles::why_untouchable(leaf).empty()) lists.add(gltf::read_json(leaf.model).document.root);
+      });
+    });
+  }
+  return lists;
+}
+
+/// A tileset that lists the extensions of its contents must list those that they have gained.
+void compare_content_lists(const tiles::Tree& before, const tiles::Tree& after, Json tileset, Verdict& verdict) {
+  if (!gltf::extension(tileset, tiles::kContentGltf).is_object()) return;
+  const tiles::ExtensionLists old = list_content_extensions(before, before.entries);
+  tiles::ExtensionLists gained = list_content_extensions(after, before.entries);
+  std::erase_if(gained.used, [&](const std::string& name) { return old.used.contains(name); });
+  std::erase_if(gained.required, [&](const std::string& name) { return old.required.contains(name); });
+  if (gained.complete(gltf::edit_extension(tileset, tiles::kContentGltf)))
+    check::add_difference(verdict, "extension", std::string(tiles::kContentGltf),
+                          "it omits an extension that the tiles now use");
+}
 
 Verdict verify_entry(const tiles::Tree& before, const tiles::Tree& after, const Entry& entry,
                      const std::string& after_path, const VerifyOptions& options) {
@@ -32,12 +64,18 @@ Verdict verify_entry(const tiles::Tree& before, const tiles::Tree& after, const 
   if (entry.is_drawn()) return check::compare_files(first, second, entry.role, options, entry.path);
   const auto content = [&](const File& file) {
     return in_file(file.name, [&] {
-      const Bytes bytes = tiles::open_tile(file.bytes).whole;
-      return entry.role == tiles::Role::tileset ? Json::parse(tiles::json_in(bytes.span())).hash()
-                                                : hash_bytes(bytes.span());
+      if (entry.role != tiles::Role::tileset) return hash_bytes(tiles::open_tile(file.bytes).whole.span());
+      Json tileset = parse_tileset(file.bytes);
+      if (gltf::extension(tileset, tiles::kContentGltf).is_object()) {
+        for (const char* list : {"extensionsUsed", "extensionsRequired"})
+          gltf::edit_extension(tileset, tiles::kContentGltf).take(list);
+      }
+      return tileset.hash();
     });
   };
   if (content(first) != content(second)) check::add_difference(verdict, "tile", {}, "the file has changed");
+  if (entry.role == tiles::Role::tileset && verdict.same())
+    compare_content_lists(before, after, parse_tileset(second.bytes), verdict);
   return verdict;
 }
 

@@ -57,7 +57,7 @@ TEST(BadInput, NamesThePlace) {
   EXPECT_CONTAINS(refusal_after([](Json& root) { item(root, "bufferViews", 0).edit("byteLength") = 1e12; }),
                   "bufferViews[0]");
   EXPECT_CONTAINS(refusal(R"({"asset": {"version": "2.0"}, "nodes": [{"translation": [0, NaN, 0]}]})"),
-                  "nodes[0].translation[1]");
+                  "line 1, column 61");
 }
 
 TEST(BadInput, RefusesDataThatWouldUnpackToGigabytes) {
@@ -163,8 +163,8 @@ TEST(Files, TheInputIsNeverOverwritten) {
   fs::rename(folder / "town.gltf", folder / "renamed.gltf");
   const std::string buffer = content_of(folder / "town.bin");
   EXPECT_CONTAINS(error_of([&] { optimize(folder / "renamed.gltf", folder / "./renamed.gltf"); }), "never overwrites");
-  EXPECT_CONTAINS(error_of([&] { optimize(folder / "renamed.gltf", folder / "town.gltf"); }),
-                  "town.bin: this is part of the input");
+  optimize(folder / "renamed.gltf", folder / "town.gltf");
+  EXPECT_EQ(describe(verify(folder / "renamed.gltf", folder / "town.gltf")), "");
   EXPECT_EQ(content_of(folder / "town.bin"), buffer);
 }
 

@@ -35,7 +35,9 @@ TEST(RigidToSkin, FourHundredMovingPartsComeToSevenDraws) {
 TEST(RigidToSkin, VehiclesOfATexturedTownShareDraws) {
   const Bytes model = samples::town(1, {.houses = 25, .facades = 6, .trees = 0, .glass = false, .vehicles = 20}).glb();
   EXPECT_GT(optimize(model.span()).report.after.draws, 60);
-  EXPECT_LE(optimized(model, {.rigid_to_skin = true}).draws(), 3);
+  const Result result = optimized(model, {.rigid_to_skin = true});
+  EXPECT_EQ(result.draws_for("coincident"), 2);  // two vans start in one place
+  EXPECT_EQ(result.draws(), 4);
 }
 
 TEST(RigidToSkin, LeavesWhatASkinWouldShowWrongly) {
@@ -123,10 +125,11 @@ TEST(Quantize, MeshoptGetsJoinedVerticesInAnOrderOfSmallDeltas) {
 TEST(TextureFormats, ApplyToAtlasesAndKeptImagesButPalettesStayLossless) {
   Builder builder = samples::town(1, {.houses = 9, .facades = 4, .facade_size = 64, .trees = 0});
   Random random(1);
-  builder.node("road",
-               builder.mesh(column(4, 1, 1, vec2(500)),
-                            builder.material(vec4(1), builder.texture(facade(random, {64, 64}, Encoding::png)))),
-               at({-9, 0, 0}));
+  Shape road = panel(1);
+  for (vec2& uv : road.uvs) uv *= 500;
+  builder.node(
+      "road", builder.mesh(road, builder.material(vec4(1), builder.texture(facade(random, {128, 128}, Encoding::png)))),
+      at({-9, 0, 0}));
   builder.node("lamp",
                painted(builder, random, column(4, 1, 1), json(R"({"doubleSided": true, "emissiveFactor": [1, 1, 0]})")),
                at({-5, 0, 0}));

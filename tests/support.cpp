@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "gltf/metadata.hpp"
 #include "gltf/read.hpp"
+#include "gltf/write.hpp"
 #include "verify/tile_compare.hpp"
 
 namespace muster::test {
@@ -47,6 +49,20 @@ std::string describe(const Verdict& verdict) {
   return lines;
 }
 
+std::string kinds_of(const Verdict& verdict) {
+  std::set<std::string> kinds;
+  for (const Difference& entry : verdict.differences) kinds.insert(entry.kind);
+  std::string words;
+  for (const std::string& kind : kinds) words += (words.empty() ? "" : " ") + kind;
+  return words;
+}
+
+std::string kinds_after(const Builder& builder, const std::function<void(Builder&)>& change) {
+  Builder changed = builder;
+  change(changed);
+  return kinds_of(compared(builder.glb(), changed.glb()));
+}
+
 Result optimized(const Bytes& input, const Options& options) {
   Optimized output = optimize(input.span(), options);
   Result result{Bytes::from(output.bytes), {}, output.report};
@@ -55,10 +71,11 @@ Result optimized(const Bytes& input, const Options& options) {
   save(Path(MUSTER_TEST_OUTPUT_DIR) / "inputs" / text("{}.{}.glb", test_name(), outputs), input);  // seeds the fuzzer
   save(Path(MUSTER_TEST_OUTPUT_DIR) / "models" / text("{}.{}.glb", test_name(), outputs++), result.glb);
 
-  EXPECT_EQ(
-      describe(compared(input, result.glb,
-                        {.picking = options.ids, .single_side_openness = options.single_side_openness.value_or(0)})),
-      "");
+  EXPECT_EQ(describe(compared(input, result.glb,
+                              {.picking = options.ids,
+                               .single_side_openness = options.single_side_openness.value_or(0),
+                               .engine_names = options.engine_names})),
+            "");
   const Report& report = result.report;
   uint64_t explained = 0;
   for (const DrawReason& reason : report.reasons) explained += reason.draws;
@@ -73,7 +90,7 @@ Result optimized(const Bytes& input, const Options& options) {
   EXPECT_TRUE(optimize(input.span(), alone).bytes == output.bytes) << "the bytes depend on the thread count";
   const Optimized again = optimize(output.bytes, options);
   EXPECT_EQ(again.report.after.draws, report.after.draws);
-  EXPECT_EQ(describe(compared(result.glb, Bytes::from(again.bytes))), "");
+  EXPECT_EQ(describe(compared(result.glb, Bytes::from(again.bytes), {.engine_names = options.engine_names})), "");
   return result;
 }
 
@@ -110,6 +127,25 @@ Path scratch() {
 void save(const Path& path, const Bytes& bytes) { write_files({{path, {bytes}}}); }
 void save(const Path& path, std::string_view content) { save(path, Bytes::from(std::string(content))); }
 std::string content_of(const Path& path) { return std::string(as_text(read_file(path).span())); }
+
+void save(const Path& path, const Builder& builder) { write_files(gltf::serialize(builder.document, path).files); }
+
+void save_tileset(const Path& path, const std::vector<std::string>& uris, const Json& more) {
+  const Json contents = Json::map(uris, [](const std::string& uri) { return Json::object({{"uri", uri}}); });
+  Json tileset = Json::object({{"asset", Json::object({{"version", "1.1"}})},
+                               {"geometricError", 1},
+                               {"root", Json::object({{"contents", contents}})}});
+  extend(tileset.edit_members(), more.members());
+  save(path, tileset.dump());
+}
+
+std::map<std::string, std::string> files_in(const Path& folder) {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    files[entry.path().lexically_relative(folder)] = entry.is_directory() ? "" : content_of(entry.path());
+  }
+  return files;
+}
 
 std::string error_of(const std::function<void()>& body) {
   try {

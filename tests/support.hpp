@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <map>
 
 #include "base/error.hpp"
 #include "gltf/extensions.hpp"
@@ -50,6 +51,10 @@ inline Result optimized(const Builder& builder, const Options& options = {}) {
 
 Verdict compared(const Bytes& before, const Bytes& after, const VerifyOptions& options = {});
 std::string describe(const Verdict& verdict);
+/// The distinct kinds of difference, in order, with spaces between.
+std::string kinds_of(const Verdict& verdict);
+/// Those that `verify` finds once a copy of the model has been changed.
+std::string kinds_after(const Builder& builder, const std::function<void(Builder&)>& change);
 
 /// Adds `count` nodes named part_N, 3 m apart.
 void add_parts(Builder& builder, int count, const std::function<Id(int)>& mesh_of, Id parent = kNone);
@@ -64,6 +69,11 @@ Path scratch();
 void save(const Path& path, const Bytes& bytes);
 void save(const Path& path, std::string_view content);
 std::string content_of(const Path& path);
+/// As a .gltf with its side files, or as a .glb.
+void save(const Path& path, const Builder& builder);
+void save_tileset(const Path& path, const std::vector<std::string>& uris, const Json& more = {});
+/// The content of everything under a folder, by path.
+std::map<std::string, std::string> files_in(const Path& folder);
 
 /// The message of the Error that `body` throws; empty if it throws none.
 std::string error_of(const std::function<void()>& body);

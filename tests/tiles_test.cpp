@@ -17,22 +17,6 @@ using samples::write_tileset;
 
 constexpr samples::TownPlan kPlainTown{.houses = 9, .facades = 0, .trees = 0, .glass = false};
 
-std::map<std::string, std::string> files_in(const Path& folder) {
-  std::map<std::string, std::string> files;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    files[entry.path().lexically_relative(folder)] = entry.is_directory() ? "" : content_of(entry.path());
-  }
-  return files;
-}
-
-void save_tileset(const Path& path, const std::vector<std::string>& uris) {
-  const Json contents = Json::map(uris, [](const std::string& uri) { return Json::object({{"uri", uri}}); });
-  save(path, Json::object({{"asset", Json::object({{"version", "1.1"}})},
-                           {"geometricError", 1},
-                           {"root", Json::object({{"contents", contents}})}})
-                 .dump());
-}
-
 /// Optimizes in/tileset.json into out, and expects it to verify.
 Report run(const Path& folder, const Options& options = {}) {
   Report report = optimize(folder / "in/tileset.json", folder / "out", options);

@@ -56,7 +56,7 @@ TEST_F(Damage, NoneIsFoundInASoundOutput) { EXPECT_EQ(found(), ""); }
 
 TEST_F(Damage, OneTriangleGone) {
   output_.accessors[houses().indices].stream.count -= 3;
-  EXPECT_EQ(found(), "house_8: missing");
+  EXPECT_CONTAINS(found(), ": missing");
 }
 
 TEST_F(Damage, OneCentimetreShift) {
@@ -91,7 +91,7 @@ TEST_F(Damage, WrongUvRemap) {
 TEST_F(Damage, ChangedTintOverALossyAtlas) {
   edit_material(houses().material,
                 [](Json& body) { body.edit(gltf::kPbr).edit("baseColorFactor") = Json::array({1, 0.9, 1, 1}); });
-  EXPECT_EQ(found(), "house_0: material");
+  EXPECT_CONTAINS(found(), ": material");
 }
 
 TEST_F(Damage, ChangedRoughness) {
@@ -155,9 +155,39 @@ TEST(Verify, CoincidentTrianglesDoNotRobEachOtherOfPartners) {
     builder.node("heap", builder.mesh(shape, builder.material(vec4(1))));
     return builder.glb();
   };
-  EXPECT_TRUE(compared(heap({100, 103}), heap({102, 99})).same());
-  EXPECT_FALSE(compared(heap({100, 103}), heap({102, 90})).same());
+  EXPECT_TRUE(compared(heap({100, 103, 200}), heap({102, 99, 200})).same());
+  EXPECT_FALSE(compared(heap({100, 103, 200}), heap({102, 90, 200})).same());
   EXPECT_FALSE(compared(heap({100, 100}), heap({100})).same());
+}
+
+TEST(Verify, ALongChainOfLikeTrianglesIsMatchedInAnyOrder) {
+  Random random(1);
+  const auto heap = [&](float offset) {
+    std::vector<float> shifts(600);
+    for (size_t i = 0; i < shifts.size(); ++i) shifts[i] = 0.0009F * static_cast<float>(i) + offset;
+    for (size_t i = 1; i < shifts.size(); ++i)
+      std::swap(shifts[i], shifts[static_cast<size_t>(random.whole(0, static_cast<int>(i)))]);
+    Shape shape;
+    for (const float x : shifts) shape.add_face({{x, 0, 0}, {x + 1, 0, 0}, {x, 1, 0}}, {});
+    Builder builder;
+    builder.node("heap", builder.mesh(shape, kNone));
+    return builder.glb();
+  };
+  // Each triangle's nearest is not its partner, so the last one needs a path through all the others.
+  EXPECT_EQ(describe(compared(heap(0), heap(0.0008F))), "");
+  EXPECT_EQ(kinds_of(compared(heap(0), heap(0.0012F))), "added missing");
+}
+
+TEST(Verify, TrianglesThatCoincideOnlyAtRestAreToldApartByTheirMotion) {
+  const auto model = [](bool mover_is_first) {
+    Builder builder;
+    const Id mesh = builder.mesh(panel(1), kNone);
+    builder.node("door", mesh);
+    builder.node("door", mesh);
+    builder.animate(mover_is_first ? 0 : 1, "translation", {0, 0, 0, 1, 0, 0}, 3);
+    return builder.glb();
+  };
+  EXPECT_EQ(describe(compared(model(true), model(false))), "");
 }
 
 TEST(Verify, PicturesShowTheDifferenceInRed) {

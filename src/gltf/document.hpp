@@ -141,9 +141,10 @@ struct Material {
 struct Image {
   Bytes bytes;
   Json rest;
-  std::string uri;        ///< of the file that it was read from
-  std::string tree_path;  ///< if set, the image stays that file of its tileset or library, and is written as `uri`
-  bool is_atlas = false;  ///< made in this run, in its final encoding
+  std::string uri;          ///< of the file that it was read from
+  std::string tree_path;    ///< if set, the image stays that file of its tileset or library, and is written as `uri`
+  bool is_atlas = false;    ///< made in this run, in its final encoding
+  bool is_palette = false;  ///< see scene::find_palettes; merging hides the signs of it
 };
 
 /// What extensions that muster does not know tie down. Each list is sorted.

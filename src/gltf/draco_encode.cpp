@@ -17,6 +17,8 @@ constexpr int kSpeed = 7;
 // Draco allocates a table of 2^bits counters. Past this, floats are stored exactly instead.
 constexpr int kMostBits = 22;
 
+constexpr size_t kHeaderBytes = 32;
+
 struct Packed {
   Bytes payload;
   Json attributes;
@@ -140,6 +142,7 @@ Packed pack(const Document& document, const Primitive& primitive, const std::opt
   draco::ExpertEncoder encoder(mesh);
   encoder.SetSpeedOptions(kSpeed, kSpeed);
   encoder.SetTrackEncodedProperties(true);
+  encoder.options().SetGlobalBool("compress_connectivity", true);
   encoder.SetEncodingMethod(keeps_order(document, primitive) ? draco::MESH_SEQUENTIAL_ENCODING
                                                              : draco::MESH_EDGEBREAKER_ENCODING);
   for (size_t i = 0; i < bits.size(); ++i) {
@@ -154,6 +157,9 @@ Packed pack(const Document& document, const Primitive& primitive, const std::opt
   draco::EncoderBuffer output;
   // Draco refuses a mesh of nothing but degenerate triangles; it then stays uncompressed.
   if (mesh.num_faces() == 0 || !encoder.EncodeToBuffer(&output).ok()) return {};
+  // The decoder refuses a sequential mesh with under three bytes for each face, even if its indices are compressed.
+  if (keeps_order(document, primitive))
+    output.buffer()->resize(std::max(output.size(), size_t{3} * mesh.num_faces() + kHeaderBytes));
   packed.payload = Bytes::from(std::move(*output.buffer()));
   packed.vertices = static_cast<uint32_t>(encoder.num_encoded_points());
   packed.indices = static_cast<uint32_t>(3 * encoder.num_encoded_faces());

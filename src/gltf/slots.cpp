@@ -70,6 +70,7 @@ std::vector<ImageUse> find_image_uses(const Document& document) {
       for (const Id image : images_of(document.textures[info["index"].id()])) {
         ImageUse& use = by_bytes[document.images[image].bytes.data()];
         (kSlots[slot].content == Content::colour ? use.as_colour : use.as_data) = true;
+        use.as_rgb_data = use.as_rgb_data || (kSlots[slot].content != Content::colour && !kSlots[slot].reads_alpha);
       }
     });
   }

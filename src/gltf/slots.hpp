@@ -102,7 +102,9 @@ struct ImageUse {
   bool as_colour = false;
   bool as_data = false;
 
-  bool is_mixed() const { return as_colour && as_data; }
+  bool as_rgb_data = false;  ///< alpha has no colour space
+
+  bool is_mixed() const { return as_colour && as_rgb_data; }
 };
 /// By image. Images over the same bytes count as one.
 std::vector<ImageUse> find_image_uses(const Document& document);

@@ -172,8 +172,10 @@ PageImage paint_sheet(const Page& page, Sheet sheet, TextureFormat format) {
   for (const geometry::Void& room : page.packing.voids)
     fill(region_of(sheet, room.at, room.size), sheet.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   const bool keep_alpha = wants_alpha(page, sheet.slot) && pixels.lowest_alpha() < UINT8_MAX;
-  const Encoding encoding =
+  Encoding encoding =
       sheet.is_textured ? page.profile[sheet.slot].encoding : encoding_for(format, {.lossless = true}, true, false);
+  // A factor above 1 would magnify a codec's errors.
+  if (largest(page.factors[sheet.slot]) > 1) encoding = image::lossless_kin(encoding);
   const std::optional<Bytes> bytes = kSlots[sheet.slot].content == gltf::Content::colour
                                          ? image::encode(pixels, encoding, keep_alpha)
                                          : image::encode_data(pixels, encoding, keep_alpha);

@@ -25,8 +25,8 @@ bool is_lossless(const SlotUse& use) { return image::is_lossless(use.encoding); 
 Encoding encoding_of(const Job& job, const Map& map) {
   if (map.image == kNone) return Encoding::png;
   const TextureFormat format = job.options.texture_format;
-  const bool is_palette =
-      job.palettes[map.image] || (format != TextureFormat::keep && map.filter.magnify == Filter::kNearest);
+  const bool is_palette = job.document.images[map.image].is_palette ||
+                          (format != TextureFormat::keep && map.filter.magnify == Filter::kNearest);
   return encoding_for(format, job.images[map.image], is_palette, kSlots[map.slot].content != gltf::Content::colour);
 }
 

@@ -135,7 +135,7 @@ struct Job {
   scene::Survey survey;
   std::vector<image::Info> images;
   std::vector<gltf::ImageUse> image_uses;
-  std::vector<bool> palettes;  ///< by image
+
   std::vector<Part> parts;
   std::vector<Surface> surfaces;
   std::vector<Layer> layers;

@@ -30,7 +30,8 @@ Job prepare(gltf::Document& document, const Options& options, SharedImages* shar
   const scene::DrawOrder order = scene::draw_order(document, job.survey, viewer == Viewer::three);
   if (options.dedup) dedup_textures(document);
   job.image_uses = gltf::find_image_uses(document);
-  job.palettes = scene::find_palettes(document, job.survey);
+  const std::vector<bool> palettes = scene::find_palettes(document, job.survey);
+  for (size_t i = 0; i < palettes.size(); ++i) document.images[i].is_palette = palettes[i];
   job.kept_materials = find_kept_materials(document, options);
   if (options.fold) apply_opaque(job, plan_opaque(job));
   job.kept_materials.resize(document.materials.size(), Reason::none);

@@ -9,7 +9,6 @@
 namespace muster::optimizer {
 namespace {
 
-using geometry::Triangle;
 using scene::Face;
 
 /// Two parts whose faces coincide.
@@ -30,45 +29,27 @@ double codec_gap(const Job& job) {
   return job.options.compression == Compression::draco ? 2 * std::max(kDracoStepMetres, 0x1p-22 * size) : 0;
 }
 
-bool has_same_corners(const Triangle& a, const Triangle& b, double tie) {
-  return std::ranges::all_of(a.corners, [&](const dvec3& corner) {
-    return std::ranges::any_of(b.corners, [&](const dvec3& other) { return glm::distance(corner, other) <= tie; });
-  });
-}
-
 /// Such a face stays in its plane on any grid, whether it is merged or not.
-bool is_square_to_grid(const Job& job, const Face& face) {
-  const auto is_axis = [](const dvec3& normal) { return (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1; };
+bool is_square_when_merged(const Job& job, const Face& face) {
   const Part& part = job.parts[face.draw];
   const dvec3 normal =
       geometry::triangle_of({&job.topology(face.draw), job.survey.geometries[part.geometry].positions}, face.triangle)
           .cross();
   const dvec3 placed =
       glm::abs(normal_matrix(job.survey.place(part.placement, job.draw(face.draw), face.copy)) * normal);
-  return is_axis(normal) && placed.x + placed.y + placed.z <= (1 + 1e-7) * largest(placed);
-}
-
-double source_step(const Job& job, const Face& face) {
-  const Id positions = gltf::find_attribute(job.primitive(face.draw).attributes, "POSITION");
-  return job.document.accessors[positions].precision() *
-         largest(axis_scales(scene::placement_of(job.document, job.survey, face.draw, face.copy)));
+  return placed.x + placed.y + placed.z <= (1 + 1e-7) * largest(placed);
 }
 
 /// Records what a codec must keep of two faces. Returns whether they have one depth, and if so, whether one shape.
 std::optional<bool> relate(Job& job, const scene::Stack& stack, const Face& a, const Face& b) {
-  const Triangle first = scene::triangle_of(job.document, job.survey, a);
-  const Triangle second = scene::triangle_of(job.document, job.survey, b);
-  const auto height = [&](const Triangle& triangle) {
-    const dvec3 normal = glm::normalize(triangle.cross());
-    return glm::dot(normal, triangle.corners[0] - stack.point) * glm::sign(glm::dot(normal, first.cross()));
-  };
-  const double apart = std::abs(height(first) - height(second));
-  const bool is_exact = has_same_corners(first, second, stack.tie);
+  const auto [apart, grid, is_exact, is_square, is_meant] = scene::contact_of(job.document, job.survey, stack, a, b);
+  if (!is_meant) return std::nullopt;
+  const bool holds_on_any_grid =
+      is_exact || (is_square && is_square_when_merged(job, a) && is_square_when_merged(job, b));
   double step = std::numeric_limits<double>::infinity();
   if (apart > 2 * stack.tie) {
-    // Faces that are nearer than their own grid are in no order that was meant.
-    if (apart > std::max(source_step(job, a), source_step(job, b))) step = apart / 4;
-  } else if (apart > 1e-3 * stack.tie || !(is_exact || (is_square_to_grid(job, a) && is_square_to_grid(job, b)))) {
+    step = apart / 4;
+  } else if (!holds_on_any_grid || (apart > 1e-3 * stack.tie && grid <= stack.tie)) {
     step = 0;
   }
   for (const Id part : {a.draw, b.draw}) job.parts[part].coarsest_step = std::min(job.parts[part].coarsest_step, step);

@@ -6,7 +6,6 @@
 #include "gltf/foreign.hpp"
 #include "gltf/references.hpp"
 #include "optimize/job.hpp"
-#include "scene/palettes.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -22,7 +21,6 @@ constexpr int kLongestJpegSide = 65500;
 enum class Use : uint8_t { none, filtered, palette, untouchable };
 
 std::vector<Use> find_uses(const gltf::Document& document) {
-  const std::vector<bool> palettes = scene::find_palettes(document, scene::survey(document));
   std::vector<Use> uses(document.images.size());
   for (const Kind owner : {Kind::material, Kind::mesh, Kind::root}) {
     const auto note = [&](Kind kind, Id id) {
@@ -33,9 +31,9 @@ std::vector<Use> find_uses(const gltf::Document& document) {
           texture.has("sampler") && document.samplers[texture["sampler"].id()]["magFilter"].id() == Filter::kNearest;
       for (const Id image : images) {
         // A texture of several images already offers a choice of formats.
-        const Use use = owner != Kind::material || images.size() > 1 ? Use::untouchable
-                        : is_nearest || palettes[image]              ? Use::palette
-                                                                     : Use::filtered;
+        const Use use = owner != Kind::material || images.size() > 1      ? Use::untouchable
+                        : is_nearest || document.images[image].is_palette ? Use::palette
+                                                                          : Use::filtered;
         uses[image] = std::max(uses[image], use);
       }
     };

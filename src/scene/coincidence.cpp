@@ -445,6 +445,35 @@ Triangle triangle_of(const gltf::Document& document, const Survey& survey, const
   return triangle;
 }
 
+Contact contact_of(const gltf::Document& document, const Survey& survey, const Stack& stack, const Face& a,
+                   const Face& b) {
+  const Triangle first = triangle_of(document, survey, a);
+  const Triangle second = triangle_of(document, survey, b);
+  const auto height = [&](const Triangle& triangle) {
+    const dvec3 normal = glm::normalize(triangle.cross());
+    return glm::dot(normal, triangle.corners[0] - stack.point) * glm::sign(glm::dot(normal, first.cross()));
+  };
+  Contact contact{.apart = std::abs(height(first) - height(second)), .is_square = true};
+  contact.is_exact = std::ranges::all_of(first.corners, [&](const dvec3& corner) {
+    return std::ranges::any_of(second.corners,
+                               [&](const dvec3& other) { return glm::distance(corner, other) <= stack.tie; });
+  });
+  for (const Face& face : {a, b}) {
+    const Draw& draw = survey.draws[face.draw];
+    const Id positions = gltf::find_attribute(primitive_of(document, draw).attributes, "POSITION");
+    contact.grid =
+        std::max(contact.grid, document.accessors[positions].precision() *
+                                   largest(axis_scales(placement_of(document, survey, face.draw, face.copy))));
+    const dvec3 normal = geometry::triangle_of(patch_of(survey, draw.geometry), face.triangle).cross();
+    const dvec3 placed = glm::abs(triangle_of(document, survey, face).cross());
+    contact.is_square = contact.is_square && (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1 &&
+                        placed.x + placed.y + placed.z <= (1 + 1e-6) * largest(placed);
+  }
+  contact.is_meant = contact.grid <= stack.tie || contact.apart > 1.01 * contact.grid ||
+                     (contact.apart <= 2 * stack.tie && (contact.is_exact || contact.is_square));
+  return contact;
+}
+
 Coincidences find_coincidences(const gltf::Document& document, const Survey& survey, double gap) {
   return Finder(document, survey, gap).find();
 }

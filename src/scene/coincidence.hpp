@@ -32,6 +32,17 @@ struct Coincidences {
 };
 Coincidences find_coincidences(const gltf::Document& document, const Survey& survey, double gap);
 
+/// How two faces of a stack lie on each other.
+struct Contact {
+  double apart;
+  double grid;     ///< the coarser of the steps that compression has left them on
+  bool is_exact;   ///< they have the same corners
+  bool is_square;  ///< each is square to an axis of its own mesh, and of the world
+  bool is_meant;   ///< false if it is only rounding that decides which is on top
+};
+Contact contact_of(const gltf::Document& document, const Survey& survey, const Stack& stack, const Face& a,
+                   const Face& b);
+
 /// Where a draw's copy is compared: in the world, or if it is skinned, as it is stored.
 dmat4 placement_of(const gltf::Document& document, const Survey& survey, Id draw, Id copy);
 

@@ -14,6 +14,9 @@ constexpr double kFewTexels = 16;
 // Most real UV layouts have a few collapsed faces.
 constexpr double kLeastMagnifiedShare = 0.1;
 
+// A larger lossy image has no exact texels to keep.
+constexpr uint64_t kMostLossyTexels = 1024;
+
 struct Areas {
   double whole = 0;
   double magnified = 0;
@@ -44,8 +47,10 @@ void add_areas(const Survey& survey, const Draw& draw, const Stream& uvs, double
 std::vector<bool> find_palettes(const gltf::Document& document, const Survey& survey) {
   std::vector<double> texels;
   texels.reserve(document.images.size());
-  for (const gltf::Image& image : document.images)
-    texels.push_back(static_cast<double>(image::probe(image.bytes.span()).texels()));
+  for (const gltf::Image& image : document.images) {
+    const image::Info info = image::probe(image.bytes.span());
+    texels.push_back(info.lossless || info.texels() <= kMostLossyTexels ? static_cast<double>(info.texels()) : 0);
+  }
   std::vector<Areas> areas(document.images.size());
   Numbering seen;
   for (size_t i = 0; !areas.empty() && i < survey.draws.size(); ++i) {
@@ -60,8 +65,15 @@ std::vector<bool> find_palettes(const gltf::Document& document, const Survey& su
                   areas[image]);
     });
   }
+  // Copies of an image may come to be one, so they are judged together.
   std::vector<bool> palettes(areas.size());
-  for (size_t i = 0; i < areas.size(); ++i) palettes[i] = areas[i].magnified > kLeastMagnifiedShare * areas[i].whole;
+  const Ids candidates = ids_where(all_ids(areas.size()), [&](Id image) { return texels[image] > 0; });
+  for (const Ids& copies :
+       group_by(candidates, [&](Id image) { return hash_of(texels[image], document.images[image].bytes.size()); })) {
+    Areas sum;
+    for (const Id image : copies) sum = {sum.whole + areas[image].whole, sum.magnified + areas[image].magnified};
+    for (const Id image : copies) palettes[image] = sum.magnified > kLeastMagnifiedShare * sum.whole;
+  }
   return palettes;
 }
 

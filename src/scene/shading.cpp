@@ -181,8 +181,8 @@ const Shader& Shaders::of(Id material) {
       std::unique_ptr<Picture>& picture = pictures_[image];
       if (!picture) picture = std::make_unique<Picture>(document_.images[image].bytes, image);
       channel.picture = picture.get();
-      channel.is_read_as_srgb = kSlots[slot].content != Content::colour && !channel.is_copy &&
-                                colour_textures_.find(texture_key(document_, channel)) != kNone;
+      channel.is_read_as_srgb = kSlots[slot].content != Content::colour && !kSlots[slot].reads_alpha &&
+                                !channel.is_copy && colour_textures_.find(texture_key(document_, channel)) != kNone;
       shader.uv_sets |= 1U << channel.set;
       shader.has_normal_map = shader.has_normal_map || kSlots[slot].content >= Content::normal;
     }

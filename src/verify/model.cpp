@@ -59,7 +59,12 @@ Source read_source(const Document& document, const gltf::Primitive& primitive, c
 
 Id id_of(const IdSet& set, Id element) {
   const float id = set.ids ? set.ids.get<1>(element).x : -1;
-  return !set.ids ? element : id >= 0 && id < 0x1p31F ? static_cast<Id>(std::lround(id)) : kNone;
+  return !set.ids ? element : id >= 0 && id < 0x1p31F ? static_cast<Id>(id + 0.5) : kNone;
+}
+
+/// Codecs may rotate a triangle's corners, so where their ids differ, the lowest stands for it.
+Id id_of(const IdSet& set, const Corners& corners) {
+  return std::min({id_of(set, corners[0]), id_of(set, corners[1]), id_of(set, corners[2])});
 }
 
 bool same_element(const Stream& stream, Id a, Id b) {
@@ -73,12 +78,15 @@ void find_runs(Source& source) {
   }
   if (source.colours) varying.push_back(source.colours);
   Id leader = 0;
+  Ids ids(source.id_sets.size());
   for (size_t triangle = 0; triangle < source.count; ++triangle) {
     const Corners corners = source.corners(triangle);
-    const auto has_other_id = [&](const IdSet& set) {
-      return set.ids ? !same_element(set.ids, corners[0], leader) : corners[0] != leader;
-    };
-    if (triangle == 0 || std::ranges::any_of(source.id_sets, has_other_id)) {
+    bool is_new = triangle == 0;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const Id id = id_of(source.id_sets[i], corners);
+      is_new = std::exchange(ids[i], id) != id || is_new;
+    }
+    if (is_new) {
       source.runs.push_back({triangle, 0, true, 0});
       leader = corners[0];
     }
@@ -253,12 +261,12 @@ dvec3 place(const Piece& piece, Id vertex, const Pose& pose) {
 
 template <class Visit>
 void Model::for_each_id(const Piece& piece, const Visit& visit) const {
-  const auto visit_all = [&](const std::vector<IdSet>& sets, Id element) {
+  const auto visit_all = [&](const std::vector<IdSet>& sets, const auto& element) {
     for (const IdSet& set : sets) {
       if (const Id id = id_of(set, element); id != set.null_id) visit(set, id);
     }
   };
-  visit_all(piece.source->id_sets, piece.source->corners(piece.run->first)[0]);
+  visit_all(piece.source->id_sets, piece.source->corners(piece.run->first));
   if (piece.instance == kNone) return;
   const Json& node = document.nodes[piece.node].rest;
   const Json& attributes = gltf::extension(node, gltf::kInstancing)["attributes"];

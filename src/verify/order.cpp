@@ -31,6 +31,7 @@ struct Level {
 
 /// A face of BEFORE that covers the point of a stack, and its partner.
 struct Cover {
+  Face face;
   Id piece;
   const Piece* source;
   SurfacePoint point;
@@ -63,7 +64,8 @@ bool is_surely_over(const Level& a, const Level& b, double side, const Margins& 
 
 /// Seen from one side: the cover that showed, and one of another look that is now over all that look like it.
 std::optional<std::pair<Id, Id>> find_overturn(std::vector<Cover> covers, double side,
-                                               const std::array<Margins, 2>& margins) {
+                                               const std::array<Margins, 2>& margins,
+                                               const std::function<bool(const Face&, const Face&)>& is_meant) {
   std::erase_if(
       covers, [&](const Cover& cover) { return cover.facing * side < 0 && !cover.source->source->shader->two_sided; });
   if (covers.size() < 2) return std::nullopt;
@@ -80,7 +82,8 @@ std::optional<std::pair<Id, Id>> find_overturn(std::vector<Cover> covers, double
   // Blended draws are sorted by their distance, which changes with the view.
   const auto was_hidden = [&](const Cover& other) {
     const auto blends = [](const Cover& cover) { return cover.source->source->shader->alpha_mode == AlphaMode::blend; };
-    return is_over(winner, other, 0) && (winner.piece == other.piece || !blends(winner) || !blends(other));
+    return is_over(winner, other, 0) && is_meant(winner.face, other.face) &&
+           (winner.piece == other.piece || !blends(winner) || !blends(other));
   };
   if (!std::ranges::all_of(others, was_hidden)) return std::nullopt;
   for (const Cover& other : others) {
@@ -159,7 +162,7 @@ std::optional<std::pair<Id, Id>> OrderCheck::compare_stack(const Sides& sides, c
     }
     const dvec3 weights = geometry::Triangle{facet.points}.weights_at(point);
     if (!(smallest(weights) > 0) || !geometry::are_parallel(normal, up)) continue;
-    Cover cover{id, &piece, piece.source->point(facet.vertices, weights), glm::dot(normal, up)};
+    Cover cover{face, id, &piece, piece.source->point(facet.vertices, weights), glm::dot(normal, up)};
     if (!hides_what_is_under(*piece.source->shader, cover.point)) continue;
     for (const size_t side : {0, 1}) {
       const Facet& own = side == 0 ? facet : *partner;
@@ -173,13 +176,15 @@ std::optional<std::pair<Id, Id>> OrderCheck::compare_stack(const Sides& sides, c
                             {ranks_[side][owner.node][static_cast<size_t>(slot)], owner.instance, own.triangle}};
       if (side == 1) margins[1].tie = std::max(margins[1].tie, 4 * stack.tie + owner.rounding);
     }
-    // Faces that are nearer than their own grid are in no order that was meant.
-    margins[0].apart = std::max({margins[0].apart, 2 * margins[1].tie, 1.01 * piece.slack});
+    margins[0].apart = std::max(margins[0].apart, 2 * margins[1].tie);
     covers.push_back(cover);
   }
   margins[1].apart = margins[1].tie;
-  const auto front = find_overturn(covers, 1, margins);
-  return front ? front : find_overturn(covers, -1, margins);
+  const auto is_meant = [&](const Face& a, const Face& b) {
+    return contact_of(before_, survey_, stack, a, b).is_meant;
+  };
+  const auto front = find_overturn(covers, 1, margins, is_meant);
+  return front ? front : find_overturn(covers, -1, margins, is_meant);
 }
 
 void OrderCheck::compare(const Sides& sides, const Partners& partners, Findings& findings) const {
@@ -188,12 +193,11 @@ void OrderCheck::compare(const Sides& sides, const Partners& partners, Findings&
   parallel_for(stacks_.size(), 64, [&](size_t i) { overturns[i] = compare_stack(sides, partners, stacks_[i]); });
   for (size_t i = 0; i < stacks_.size(); ++i) {
     const auto& overturn = overturns[i];
-    if (!overturn || findings.count_another(overturn->first, "order")) continue;
+    if (!overturn || findings.has(overturn->first, "order")) continue;
     const dvec3& at = stacks_[i].point;
     findings.add(overturn->first, "order", name_of(overturn->first),
                  text("it showed at ({:.3f}, {:.3f}, {:.3f}), where a face of \"{}\" that coincides now hides it", at.x,
-                      at.y, at.z, name_of(overturn->second)),
-                 1);
+                      at.y, at.z, name_of(overturn->second)));
   }
   for (const auto& [a, b] : layers_) {
     const Facet* first = partners.of(piece_of(sides.before, a), 0);

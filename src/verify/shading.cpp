@@ -30,14 +30,14 @@ bool nearly_equal(const Json& a, const Json& b) {
          });
 }
 
-/// How much the displayed value varies within two texels of the point.
-vec4 contrast(const Shader& shader, size_t slot, const SurfacePoint& point) {
+/// How much the displayed value varies within `reach` texels of the point.
+vec4 contrast(const Shader& shader, size_t slot, const SurfacePoint& point, int reach) {
   const Channel& channel = shader.channels[slot];
   if (!is_sampled(channel)) return vec4(0);
-  const dvec2 corner = glm::floor(texel_position(channel, point) - 1.5);
+  const dvec2 corner = glm::floor(texel_position(channel, point) + (0.5 - reach));
   Bounds<vec4> range;
-  for (int y = 0; y < 4; ++y) {
-    for (int x = 0; x < 4; ++x) range.add(fetch(channel, kSlots[slot].content, corner + dvec2(x, y)));
+  for (int y = 0; y < 2 * reach; ++y) {
+    for (int x = 0; x < 2 * reach; ++x) range.add(fetch(channel, kSlots[slot].content, corner + dvec2(x, y)));
   }
   return glm::abs(display(shader, slot, range.high, point) - display(shader, slot, range.low, point));
 }
@@ -116,7 +116,7 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
   const bool is_misplaced = !is_recoded && apart > 1;
   const bool is_in_place = is_palette && apart < 0.01 && !a.is_nearest;
   if (!is_same_texel && !is_misplaced && !is_in_place && largest(glm::abs(error)) > kExactTolerance) {
-    busy = contrast(before, slot, at_before);
+    busy = contrast(before, slot, at_before, 2);
     // Subsampled chroma spreads an edge in one channel to the others.
     tolerance += is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest ? 1.0F : 0.5F) * busy;
   }
@@ -128,6 +128,9 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
                           glm::distance(vec3(a.factor * at_before.colour), vec3(b.factor * at_after.colour)) > 0.02F;
     }
   }
+  // An edge also rings through the rest of its block.
+  if (is_lossy && largest(glm::abs(error) - tolerance) > 0)
+    tolerance += largest(vec3(contrast(before, slot, at_before, 12))) * vec4(0.125F, 0.125F, 0.125F, 0);
   if (largest(glm::abs(error) - tolerance) <= 0) return {};
   return text("{} was {} and is {}", slot_name(slot), levels(first), levels(second));
 }

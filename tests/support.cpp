@@ -7,7 +7,7 @@
 #include "gltf/metadata.hpp"
 #include "gltf/read.hpp"
 #include "gltf/write.hpp"
-#include "verify/tile_compare.hpp"
+#include "verifier/tile_compare.hpp"
 
 namespace muster::test {
 namespace {
@@ -39,7 +39,7 @@ const gltf::Node* Result::node(std::string_view name) const {
 }
 
 Verdict compared(const Bytes& before, const Bytes& after, const VerifyOptions& options) {
-  return check::compare_files({before}, {after}, tiles::Role::model, options, "model");
+  return verifier::compare_files({before}, {after}, tiles::Role::model, options, "model");
 }
 
 std::string describe(const Verdict& verdict) {

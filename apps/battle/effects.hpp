@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes the war worth watching: woods, keeps, and shells that throw soldiers and leave smoke. All are units.
+// What makes the war worth watching: woods, keeps, and posed_parts that throw soldiers and leave smoke. All are units.
 
 #include "battle/war.hpp"
 #include "samples/builder.hpp"

@@ -10,7 +10,7 @@ namespace muster::battle {
 inline constexpr size_t kRtsTypes = 24;
 inline constexpr size_t kRtsUnits = 1392;
 
-/// Each player has three kinds, and no two types share a mesh.
+/// Each player has three type_params, and no two types share a mesh.
 samples::Builder rts_soldier(size_t type);
 
 /// Spawns 54 units at middle distance and 1,338 far, with 382 rings and 1,700 bars, all in the scenario's view.

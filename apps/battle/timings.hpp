@@ -46,7 +46,7 @@ inline constexpr auto kStages = std::to_array<std::pair<const char*, const char*
     {"gpuUpload", "  upload"},
     {"gpuCull", "  cull"},
     {"gpuShadows", "  shadows"},
-    {"gpuFar", "  far tier"},
+    {"gpuFar", "  impostors"},
     {"gpuDraw", "  draw"},
     {"frame", "frame"},
     {"plainCopy", "a plain copy of the lists' bytes"},

@@ -166,8 +166,7 @@ void War::move(size_t begin, size_t end) {
   for (size_t i = begin; i < end; ++i) playbacks[i].phase = static_cast<uint16_t>(playbacks[i].phase + phase_steps[i]);
 }
 
-StepTimes War::step(const std::array<Moves, 2>& moves) {
-  crowd::Jobs& jobs = crowd::Jobs::standard();
+StepTimes War::step(const std::array<Moves, 2>& moves, crowd::Jobs& jobs) {
   const size_t slots = soldiers_;
   StepTimes times{.grid = grid_.rebuild(jobs)};
   if (scenario_ == Scenario::rts) return times;

@@ -42,7 +42,7 @@ class War {
   /// The pool has room for at least the units.
   War(Scenario scenario, size_t units, size_t capacity, uint32_t seed);
 
-  StepTimes step(const std::array<Moves, 2>& moves);
+  StepTimes step(const std::array<Moves, 2>& moves, crowd::Jobs& jobs = crowd::Jobs::standard());
 
   /// Stops a soldier on the first frame of its fall. False if it has fallen already.
   bool fell(size_t slot, const Moves& moves);

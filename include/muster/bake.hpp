@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns an animated character into frames and detail levels that can be instanced. See docs/bake.md.
+// Turns an animated character into frames and LODs that can be instanced. See docs/bake.md.
 
 #include <filesystem>
 #include <memory>

@@ -25,7 +25,7 @@ struct BakedClip {
 
 struct BakedLevel {
   uint64_t triangles = 0;
-  float error = 0;  ///< the farthest that a vertex of the finest level is from this one, in any frame
+  float error = 0;  ///< the farthest that a vertex of the finest LOD is from this one, in any frame
 };
 
 /// As much of a part's material as a crowd shows. Colours are linear.
@@ -42,13 +42,13 @@ struct BakedSurface {
   std::array<float, 3> emission{};  ///< 0 if it has a texture
 };
 
-/// One draw of a character. Its levels share its vertices.
+/// One draw of a character. Its LODs share its vertices.
 struct BakedPart {
   uint32_t vertices = 0;
   uint32_t mesh = 0;                           ///< in the baked glTF, which has its material and its other attributes
   std::vector<crowd::Point> positions;         ///< by frame, then vertex
   std::vector<crowd::Point> normals;           ///< likewise; empty for flat shading
-  std::vector<std::vector<uint32_t>> indices;  ///< by level
+  std::vector<std::vector<uint32_t>> indices;  ///< by LOD
   bool has_triangles = true;                   ///< or else lines or points
   BakedSurface surface;
 };

@@ -52,7 +52,7 @@ struct Paint {
   uint16_t tint = 0xffff;  ///< RGB 5:6:5
   uint8_t fade = 0;        ///< the share of pixels that are dithered away
   uint8_t glow : 4 = 0;
-  uint8_t dissolve : 4 = 0;  ///< set by the lister: the sixteenths of pixels that the unit's last level still draws
+  uint8_t dissolve : 4 = 0;  ///< set by the lister: the sixteenths of pixels that the unit's last LOD still draws
 };
 
 /// From 1/16 to nearly 16, in 32 steps for each doubling; 128 is 1.
@@ -202,7 +202,7 @@ struct Type {
   float half_width = 0.5F;
   float height = 2;
   size_t levels = 1;
-  std::array<float, kLevels> errors{};  ///< of each level, in metres; they do not fall
+  std::array<float, kLevels> errors{};  ///< of each LOD, in metres; they do not fall
 };
 
 struct Point {
@@ -224,19 +224,19 @@ Frustum frustum_of(const std::array<float, 16>& view_projection, const std::arra
 
 struct View {
   Frustum frustum{};
-  Point eye;                  ///< levels follow the distance from here; for a shadow, give the camera's
+  Point eye;                  ///< LODs follow the distance from here; for a shadow, give the camera's
   float focal_pixels = 1000;  ///< the height of the picture over twice the tangent of half its angle
-  float pixel_error = 1;      ///< a level is used once its error is smaller than this on the screen
+  float pixel_error = 1;      ///< an LOD is used once its error is smaller than this on the screen
   float marker_distance = 0;  ///< rings and bars are listed within this
   bool cross_fades = true;
 };
 
-/// The instances of one type and level.
+/// The instances of one type and LOD.
 struct List {
   uint8_t type = 0;
   uint8_t level = 0;
   std::span<const Instance> instances;  ///< in no set order
-  /// Units that have just left this level. They draw the pixels that their `dissolve` takes from their new one.
+  /// Units that have just left this LOD. They draw the pixels that their `dissolve` takes from their new one.
   std::span<const Instance> leaving;
 };
 
@@ -273,7 +273,7 @@ struct Lists {
   std::span<const BarMark> bar_marks;  ///< of each bar
 };
 
-/// Builds the lists of one view, and remembers each unit's level in it. Give every view its own.
+/// Builds the lists of one view, and remembers each unit's LOD in it. Give every view its own.
 class Lister {
  public:
   explicit Lister(const Pool& pool);

@@ -47,7 +47,7 @@ struct Style {
   std::bitset<256> self_playing;
 };
 
-/// A character as the GPU takes it, with the sprites of its far tier. It may be made on any thread.
+/// A character as the GPU takes it, with its impostors. It may be made on any thread.
 class TypeData {
  public:
   explicit TypeData(const Character& character, const Style& style = {});
@@ -127,11 +127,11 @@ struct Frame {
   FogOfWar fog;
   double seconds = 0;
   float pixel_error = 1;
-  float far_pixels = 20;  ///< smaller units go to the far tier; 0 for none
+  float far_pixels = 20;  ///< smaller units are impostors; 0 for none
   float outline_pixels = 1.25F;
   float marker_distance = 0;
   float clip_fade_seconds = 0.15F;
-  bool cross_fades = true;  ///< between levels
+  bool cross_fades = true;  ///< between LODs
   bool culls = true;
 
   /// For a Lister.
@@ -142,13 +142,13 @@ struct Frame {
 /// What the GPU drew in the main view.
 struct Counts {
   size_t meshes = 0;  ///< units drawn as meshes
-  size_t far = 0;     ///< units in the far tier
+  size_t far = 0;     ///< units drawn as impostors
   size_t rings = 0;
   size_t bars = 0;
   size_t batches = 0;  ///< commands that were not empty
 };
 
-/// Draws one view, and remembers each unit's level in it. Call these in order in each frame. Those that return a
+/// Draws one view, and remembers each unit's LOD in it. Call these in order in each frame. Those that return a
 /// number return the draw calls that they recorded, and are called inside a pass; the others outside.
 class Viewport {
  public:
@@ -157,9 +157,9 @@ class Viewport {
   Viewport& operator=(const Viewport&) = delete;
   ~Viewport();
 
-  /// Culls, chooses levels and fills the draws, on the GPU.
+  /// Culls, chooses LODs and fills the draws, on the GPU.
   void cull(VkCommandBuffer commands, const Frame& frame);
-  /// Or else takes lists from the CPU. They have no far tier, and clips do not cross-fade.
+  /// Or else takes lists from the CPU. They have no impostors, and clips do not cross-fade.
   void upload(VkCommandBuffer commands, const Frame& frame, const crowd::Lists& lists,
               const crowd::Lists& shadow_lists = {});
 

@@ -9,6 +9,7 @@
 #include "base/math.hpp"
 
 #define MUSTER_SHARED inline
+#define MUSTER_CONSTANT inline constexpr
 #define MUSTER_NAMESPACE(name) namespace muster::name {
 #define MUSTER_NAMESPACE_END }
 
@@ -29,6 +30,7 @@ using glm::sin;
 }  // namespace muster
 #else
 #define MUSTER_SHARED
+#define MUSTER_CONSTANT const
 #define MUSTER_NAMESPACE(name)
 #define MUSTER_NAMESPACE_END
 #endif

@@ -22,7 +22,7 @@ dmat3 normal_matrix(const dmat4& matrix) {
   return glm::dot(m[0], cofactors[0]) < 0 ? -cofactors : cofactors;
 }
 
-Box transformed(const Box& box, const dmat4& matrix) {
+Aabb transformed(const Aabb& box, const dmat4& matrix) {
   if (box.empty()) return box;
   const dvec3 centre = transform_point(matrix, box.centre());
   const dvec3 half = box.size() / 2.0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <glm/common.hpp>
 #include <glm/ext/quaternion_double.hpp>
 #include <glm/geometric.hpp>
@@ -46,7 +47,7 @@ struct Bounds {
   bool contains(const Bounds& other) const { return contains(other.low) && contains(other.high); }
 };
 
-using Box = Bounds<dvec3>;
+using Aabb = Bounds<dvec3>;
 using Rect = Bounds<dvec2>;
 
 struct Trs {
@@ -79,13 +80,20 @@ auto smallest(const Vector& vector) {
   return -largest(-vector);
 }
 
+/// A vector of no length stays so.
+template <class Vector>
+Vector normalize_or_zero(const Vector& vector) {
+  const auto square = glm::dot(vector, vector);
+  return square > 0 ? vector / std::sqrt(square) : vector;
+}
+
 dmat4 translation(const dvec3& offset);
 
 /// Turns normals, and leaves them of no set length. It exists for a flattening matrix too.
 dmat3 normal_matrix(const dmat4& matrix);
 
 /// The box around a transformed box.
-Box transformed(const Box& box, const dmat4& matrix);
+Aabb transformed(const Aabb& box, const dmat4& matrix);
 
 /// Nothing if the matrix is singular, or shears by more than `max_shear` (a cosine). A mirror goes on x.
 std::optional<Trs> decompose(const dmat4& matrix, double max_shear);

@@ -14,7 +14,7 @@ BakedClip::Blend BakedClip::at(uint16_t phase) const {
 crowd::Type Character::type() const {
   crowd::Type type{.is_baked = true, .radius = 0, .half_width = 0, .height = 0, .levels = levels.size()};
   for (size_t level = 0; level < levels.size(); ++level) type.errors.at(level) = levels[level].error;
-  // Culling covers every frame. Picking goes by the first, since a fall or a swing would make the whole unit wide.
+  // Culling covers every frame. Picking outputs by the first, since a fall or a swing would make the whole unit wide.
   Bounds<vec3> standing;
   float farthest = 0;
   for (const BakedPart& part : parts) {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/stopwatch.hpp"
-#include "crowd/sift.hpp"
+#include "crowd/cull_block.hpp"
 
 namespace muster::crowd {
 namespace {
@@ -33,7 +33,7 @@ struct Region {
 struct Lister::State {
   explicit State(const Pool& units)
       : pool(units),
-        memories(slots_for(pool.capacity())),
+        lod_states(slots_for(pool.capacity())),
         instances(kLevels * pool.capacity()),
         refused(pool.capacity()),
         rings(pool.capacity()),
@@ -41,8 +41,8 @@ struct Lister::State {
         bar_marks(2 * pool.capacity()) {}
 
   const Pool& pool;
-  Column<uint8_t> memories;
-  size_t remembered = 0;
+  Column<uint8_t> lod_states;
+  size_t initialized_states = 0;
   Column<Instance> instances;
   Column<Refused> refused;
   Column<Ring> rings;
@@ -57,43 +57,43 @@ struct Lister::State {
   View view;
   std::array<Type, kMostTypes> types;
   std::array<float, kMostTypes> radii{};
-  std::array<Switches, kMostTypes> switches{};
+  std::array<LodThresholds, kMostTypes> thresholds{};
 };
 
 namespace {
 
-/// The outputs that one visible unit goes to.
-enum Goes : uint8_t { kToList = 1, kToRefused = 2, kToRings = 4, kToBars = 8 };
+/// The outputs that one visible unit outputs to.
+enum Outputs : uint8_t { kToList = 1, kToRefused = 2, kToRings = 4, kToBars = 8 };
 
 /// Lists blocks on one thread. A cursor is moved once for a block, since each move waits for every earlier store.
-class BlockLister {
+class DrawListWriter {
  public:
-  explicit BlockLister(Lister::State& state) : state_(state), pool_(state.pool) {}
+  explicit DrawListWriter(Lister::State& state) : state_(state), pool_(state.pool) {}
 
   void list(size_t first) {
     const uint8_t type = pool_.types()[first + std::min(Pool::kBlock, pool_.high_water() - first) / 2];
-    const Steady steady{type, state_.types[type].is_baked ? &state_.switches[type] : nullptr};
-    sift(pool_, first, state_.view, state_.radii.data(), steady, state_.memories.data(), sifted_);
+    const MainType steady{type, state_.types[type].is_baked ? &state_.thresholds[type] : nullptr};
+    cull_block(pool_, first, state_.view, state_.radii.data(), steady, state_.lod_states.data(), culled_);
     // The kernel has not brought these columns into the cache.
-    for (const uint32_t slot : std::span(sifted_.others).first(sifted_.other_count)) {
+    for (const uint32_t slot : std::span(culled_.others).first(culled_.other_count)) {
       if ((pool_.flags[slot] & kShowsBar) == 0) continue;
       for (const uint8_t* column : {pool_.health.data(), pool_.shield.data(), pool_.rank.data()})
         hwy::Prefetch(column + slot);
     }
     for (size_t level = 0; level < kLevels; ++level) {
-      if (sifted_.steady_counts[level] > 0)
-        count(type * kLevels + level).instances = static_cast<uint16_t>(sifted_.steady_counts[level]);
+      if (culled_.steady_counts[level] > 0)
+        count(type * kLevels + level).instances = static_cast<uint16_t>(culled_.steady_counts[level]);
     }
-    for (size_t i = 0; i < sifted_.other_count; ++i) goes_[i] = classify(sifted_.others[i]);
+    for (size_t i = 0; i < culled_.other_count; ++i) outputs_[i] = classify(culled_.others[i]);
     take_room();
     for (size_t level = 0; level < kLevels; ++level) {
-      const size_t size = sifted_.steady_counts[level];
+      const size_t size = culled_.steady_counts[level];
       Instance*& next = next_[type * kLevels + level].instances;
       if (size > 0)
-        std::memcpy(static_cast<void*>(std::exchange(next, next + size)), sifted_.steady[level].data(),
+        std::memcpy(static_cast<void*>(std::exchange(next, next + size)), culled_.steady[level].data(),
                     size * sizeof(Instance));
     }
-    for (size_t i = 0; i < sifted_.other_count; ++i) place(sifted_.others[i], goes_[i]);
+    for (size_t i = 0; i < culled_.other_count; ++i) place(culled_.others[i], outputs_[i]);
   }
 
  private:
@@ -108,7 +108,7 @@ class BlockLister {
     return counts_[list];
   }
 
-  /// Chooses a visible unit's level, and counts it in its outputs.
+  /// Chooses a visible unit's LOD, and counts it in its outputs.
   uint8_t classify(uint32_t slot) {
     const View& view = state_.view;
     const uint8_t type = pool_.types()[slot];
@@ -123,15 +123,15 @@ class BlockLister {
     ring_count_ += has_ring ? 1 : 0;
     bar_count_ += !has_bar ? 0 : pool_.shield[slot] > 0 ? 2 : 1;
     refused_count_ += is_batched ? 0 : 1;
-    uint memory = 0;
+    uint lod_state = 0;
     if (is_batched) {
-      const uint last = state_.memories[slot];
-      const uint level = next_level(state_.switches[type], squared, scale * scale, level_of(last));
-      memory = remember(last, level, static_cast<uint>(state_.types[type].levels), view.cross_fades);
+      const uint last = state_.lod_states[slot];
+      const uint level = select_lod(state_.thresholds[type], squared, scale * scale, lod_of(last));
+      lod_state = next_lod_state(last, level, static_cast<uint>(state_.types[type].levels), view.cross_fades);
       ++count(type * kLevels + level).instances;
-      if (dissolve_of(memory) > 0) ++count(type * kLevels + level_left(memory)).leaving;
+      if (dissolve_of(lod_state) > 0) ++count(type * kLevels + fading_lod_of(lod_state)).leaving;
     }
-    state_.memories[slot] = static_cast<uint8_t>(memory);
+    state_.lod_states[slot] = static_cast<uint8_t>(lod_state);
     return static_cast<uint8_t>((is_batched ? kToList : kToRefused) | (has_ring ? kToRings : 0) |
                                 (has_bar ? kToBars : 0));
   }
@@ -149,25 +149,25 @@ class BlockLister {
     next_bar_ = state_.bar_cursor.take(std::exchange(bar_count_, 0));
   }
 
-  void place(uint32_t slot, uint8_t goes) {
+  void place(uint32_t slot, uint8_t outputs) {
     Instance instance = pool_.look_of(slot);
     const uint8_t type = pool_.types()[slot];
     const float scale = scale_of(instance.playback.scale);
-    if ((goes & kToRings) != 0)
+    if ((outputs & kToRings) != 0)
       *next_ring_++ = {{instance.x, instance.y, instance.z}, kRingWidths * state_.types[type].half_width * scale};
-    if ((goes & kToBars) != 0) {
+    if ((outputs & kToBars) != 0) {
       const Point top{instance.x, instance.y + state_.types[type].height * scale, instance.z};
       place_bar(top, pool_.health[slot], {.rank = pool_.rank[slot]});
       if (pool_.shield[slot] > 0) place_bar(top, pool_.shield[slot], {.is_shield = true});
     }
-    if ((goes & kToRefused) != 0) {
+    if ((outputs & kToRefused) != 0) {
       *next_refused_++ = {slot, refusal_of(pool_.flags[slot])};
       return;
     }
-    const uint memory = state_.memories[slot];
-    instance.paint.dissolve = dissolve_of(memory);
-    *next_[type * kLevels + level_of(memory)].instances++ = instance;
-    if (dissolve_of(memory) > 0) *--next_[type * kLevels + level_left(memory)].leaving = instance;
+    const uint lod_state = state_.lod_states[slot];
+    instance.paint.dissolve = dissolve_of(lod_state);
+    *next_[type * kLevels + lod_of(lod_state)].instances++ = instance;
+    if (dissolve_of(lod_state) > 0) *--next_[type * kLevels + fading_lod_of(lod_state)].leaving = instance;
   }
 
   void place_bar(const Point& top, uint8_t filled, BarMark mark) {
@@ -177,8 +177,8 @@ class BlockLister {
 
   Lister::State& state_;
   const Pool& pool_;
-  Sifted sifted_;
-  std::array<uint8_t, Pool::kBlock> goes_;
+  CulledBlock culled_;
+  std::array<uint8_t, Pool::kBlock> outputs_;
   std::array<PerList<uint16_t>, kLists> counts_{};
   std::array<uint16_t, kLists> touched_;
   std::array<PerList<Instance*>, kLists> next_;
@@ -194,7 +194,7 @@ class BlockLister {
 void prepare(Lister::State& state, const View& view, std::span<const Type> types) {
   const Pool& pool = state.pool;
   const size_t slots = slots_for(pool.high_water());
-  for (; state.remembered < slots; ++state.remembered) state.memories[state.remembered] = {};
+  for (; state.initialized_states < slots; ++state.initialized_states) state.lod_states[state.initialized_states] = {};
   state.view = view;
   Instance* room = state.instances.data();
   for (size_t type = 0; type < kMostTypes; ++type) {
@@ -204,7 +204,7 @@ void prepare(Lister::State& state, const View& view, std::span<const Type> types
     }
     state.types[type] = type < types.size() ? types[type] : Type();
     state.radii[type] = state.types[type].radius;
-    state.switches[type] = switches_at(switch_distances(state.types[type], view));
+    state.thresholds[type] = thresholds_at(switch_distances(state.types[type], view));
     for (size_t level = 0; level < kLevels; ++level) {
       Region& region = state.regions[type * kLevels + level];
       region.size = pool.population(type);
@@ -225,7 +225,7 @@ Lists Lister::build(const View& view, std::span<const Type> types, Jobs& jobs) {
   const size_t slots = state.pool.high_water();
   constexpr size_t kTaskSlots = kBlocksInATask * Pool::kBlock;
   jobs.for_each((slots + kTaskSlots - 1) / kTaskSlots, [&](size_t task) {
-    BlockLister lister(state);
+    DrawListWriter lister(state);
     for (size_t first = task * kTaskSlots; first < std::min(slots, (task + 1) * kTaskSlots); first += Pool::kBlock)
       lister.list(first);
   });

@@ -1,9 +1,9 @@
-// Whether a unit is drawn, at which level, and in which frame. This compiles as C++ and as GLSL.
+// Whether a unit is drawn, at which LOD, and in which frame. This compiles as C++ and as GLSL.
 
 #ifndef MUSTER_CROWD_RULES_HPP
 #define MUSTER_CROWD_RULES_HPP
 
-#include "base/glsl.hpp"
+#include "crowd/fields.hpp"
 
 MUSTER_NAMESPACE(crowd)
 
@@ -12,8 +12,8 @@ const uint kDissolveFrames = 15U;
 /// A selection ring's radius, in half widths of its unit.
 const float kRingWidths = 1.4F;
 
-/// The squared distances, at a scale of 1, past which a unit may and must be coarser than each level.
-struct Switches {
+/// The squared distances, at a scale of 1, past which a unit may and must be coarser than each LOD.
+struct LodThresholds {
   vec4 may;
   vec4 must;
 };
@@ -27,30 +27,30 @@ MUSTER_SHARED uint count_below(vec4 limits, float value) {
   return uint(limits.x < value) + uint(limits.y < value) + uint(limits.z < value) + uint(limits.w < value);
 }
 
-MUSTER_SHARED uint next_level(Switches switches, float squared_distance, float squared_scale, uint last_level) {
-  return clamp(last_level, count_below(switches.must * squared_scale, squared_distance),
-               count_below(switches.may * squared_scale, squared_distance));
+MUSTER_SHARED uint select_lod(LodThresholds thresholds, float squared_distance, float squared_scale, uint last_level) {
+  return clamp(last_level, count_below(thresholds.must * squared_scale, squared_distance),
+               count_below(thresholds.may * squared_scale, squared_distance));
 }
 
-// What a view remembers of a unit is one byte, which is 0 if it did not list the unit last time. From the lowest bit,
-// it holds the level plus 1 in three bits, whether the level that is dissolving is the finer one, and `dissolve`.
-MUSTER_SHARED uint settled_at(uint level) { return level + 1U; }
-MUSTER_SHARED bool was_listed(uint memory) { return (memory & 7U) != 0U; }
-MUSTER_SHARED uint level_of(uint memory) { return max(memory & 7U, 1U) - 1U; }
-MUSTER_SHARED uint level_left(uint memory) {
-  return (memory & 8U) != 0U ? level_of(memory) - 1U : level_of(memory) + 1U;
+// The LOD state; see crowd/fields.hpp.
+MUSTER_SHARED uint settled_at(uint lod) { return put_bits(lod + 1U, kLodBits); }
+MUSTER_SHARED bool was_listed(uint state) { return get_bits(state, kLodBits) != 0U; }
+MUSTER_SHARED uint lod_of(uint state) { return max(get_bits(state, kLodBits), 1U) - 1U; }
+MUSTER_SHARED uint fading_lod_of(uint state) {
+  return get_bits(state, kLeftFinerBits) != 0U ? lod_of(state) - 1U : lod_of(state) + 1U;
 }
-MUSTER_SHARED uint dissolve_of(uint memory) { return memory >> 4U & 15U; }
+MUSTER_SHARED uint dissolve_of(uint state) { return get_bits(state, kLodFadeBits); }
 
-MUSTER_SHARED uint remember(uint last, uint level, uint levels, bool cross_fades) {
-  uint next = settled_at(level);
-  // A unit that comes into view, or jumps a level in a camera cut, has nothing to fade from.
+MUSTER_SHARED uint next_lod_state(uint last, uint lod, uint lods, bool cross_fades) {
+  uint next = settled_at(lod);
+  // A unit that comes into view, or jumps an LOD in a camera cut, has nothing to fade from.
   if (!cross_fades || !was_listed(last)) return next;
-  if (level == level_of(last) + 1U) next |= 8U | kDissolveFrames << 4U;
-  if (level + 1U == level_of(last)) next |= kDissolveFrames << 4U;
-  if (level == level_of(last) && dissolve_of(last) > 1U) next = (last & 255U) - 16U;
-  // The slot may have held a type with more levels.
-  return level_left(next) < levels ? next : settled_at(level);
+  if (lod == lod_of(last) + 1U) next |= put_bits(1U, kLeftFinerBits) | put_bits(kDissolveFrames, kLodFadeBits);
+  if (lod + 1U == lod_of(last)) next |= put_bits(kDissolveFrames, kLodFadeBits);
+  if (lod == lod_of(last) && dissolve_of(last) > 1U)
+    next |= (last & mask_of(kLeftFinerBits)) | put_bits(dissolve_of(last) - 1U, kLodFadeBits);
+  // The slot may have held a type with more LODs.
+  return fading_lod_of(next) < lods ? next : settled_at(lod);
 }
 
 struct FrameBlend {

@@ -13,6 +13,12 @@ namespace muster::crowd {
 inline constexpr size_t kMostUnits = size_t{1} << 30;
 inline constexpr float kNever = std::numeric_limits<float>::infinity();
 
+// The public structures must agree with the fields that the kernel and the shaders read.
+static_assert(std::bit_cast<uint32_t>(Orientation{1, 1, 1}) ==
+              (1U << kHeadingBits.shift | 1U << kPitchBits.shift | 1U << kRollBits.shift));
+static_assert(std::bit_cast<uint32_t>(Playback{1, 1, 1}) ==
+              (1U << kPhaseBits.shift | 1U << kClipBits.shift | 1U << kScaleBits.shift));
+
 /// A pool's capacity in whole blocks.
 size_t slots_for(size_t capacity);
 
@@ -22,7 +28,7 @@ inline bool reaches(const Frustum& frustum, const Point& centre, float radius) {
   });
 }
 
-/// The distance at which each level of a type gives way to the next.
+/// The distance at which each LOD of a type gives way to the next.
 inline vec4 switch_distances(const Type& type, const View& view) {
   vec4 distances(kNever);
   for (size_t next = 1; next < std::min(type.levels, kLevels); ++next)
@@ -30,7 +36,7 @@ inline vec4 switch_distances(const Type& type, const View& view) {
   return distances;
 }
 
-inline Switches switches_at(const vec4& distances) {
+inline LodThresholds thresholds_at(const vec4& distances) {
   constexpr float kHysteresis = 0.1F;
   return {distances * distances * (1 - kHysteresis) * (1 - kHysteresis),
           distances * distances * (1 + kHysteresis) * (1 + kHysteresis)};

@@ -11,7 +11,7 @@ constexpr size_t kFewestForAThread = 4096;
 
 }  // namespace
 
-BoxTree::BoxTree(std::span<const Box> boxes) {
+BoxTree::BoxTree(std::span<const Aabb> boxes) {
   if (boxes.empty()) return;
   std::vector<Entry> entries(boxes.size());
   for (Id i = 0; i < boxes.size(); ++i)
@@ -20,7 +20,7 @@ BoxTree::BoxTree(std::span<const Box> boxes) {
   build(boxes, entries, 0);
 }
 
-void BoxTree::build(std::span<const Box> boxes, std::span<Entry> entries, Id at) {
+void BoxTree::build(std::span<const Aabb> boxes, std::span<Entry> entries, Id at) {
   Node& node = nodes_[at];
   node.next = at + static_cast<Id>(2 * entries.size() - 1);
   if (entries.size() == 1) {

@@ -8,7 +8,7 @@
 
 namespace muster::geometry {
 
-inline bool touch(const Box& a, const Box& b) {
+inline bool touch(const Aabb& a, const Aabb& b) {
   return a.low.x <= b.high.x && b.low.x <= a.high.x && a.low.y <= b.high.y && b.low.y <= a.high.y &&
          a.low.z <= b.high.z && b.low.z <= a.high.z;
 }
@@ -16,7 +16,7 @@ inline bool touch(const Box& a, const Box& b) {
 /// A bounding volume hierarchy, split at the median of the longest axis.
 class BoxTree {
  public:
-  explicit BoxTree(std::span<const Box> boxes);
+  explicit BoxTree(std::span<const Aabb> boxes);
 
   /// Calls `visit(index)` for each box that passes `test`, until that returns false. A box must pass if one inside it
   /// does.
@@ -33,7 +33,7 @@ class BoxTree {
  private:
   /// In depth-first order.
   struct Node {
-    Box box;
+    Aabb box;
     Id next = 0;      ///< the first node that is not below this one
     Id item = kNone;  ///< of a leaf
   };
@@ -42,7 +42,7 @@ class BoxTree {
     Id item;
   };
 
-  void build(std::span<const Box> boxes, std::span<Entry> entries, Id at);
+  void build(std::span<const Aabb> boxes, std::span<Entry> entries, Id at);
 
   std::vector<Node> nodes_;
 };

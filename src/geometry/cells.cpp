@@ -7,7 +7,7 @@ namespace muster::geometry {
 namespace {
 
 void split(std::span<CellItem> items, const CellRule& rule, std::vector<Ids>& cells) {
-  Box box;
+  Aabb box;
   size_t weight = 0;
   for (const CellItem& item : items) {
     box.add(item.centre);

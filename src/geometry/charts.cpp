@@ -91,16 +91,16 @@ std::vector<UvMap> separate_charts(std::span<const Chart> charts) {
   if (owners.size() < 2 || (!has_copies && !overlap(charts, whole))) return {};
 
   // Patches are squares of 16 to 128 units, with a margin of 1 against light leaking between them.
-  std::vector<PackItem> patches;
-  patches.reserve(owners.size());
+  std::vector<PackItem> views;
+  views.reserve(owners.size());
   for (const Owner& owner : owners)
-    patches.push_back({ivec2(std::max(16, static_cast<int>(128 * owner.size / largest_size)))});
+    views.push_back({ivec2(std::max(16, static_cast<int>(128 * owner.size / largest_size)))});
   const std::optional<Packing> packing =
-      pack(patches, ivec2(1 << 24), false, [](ivec2 extent) { return ivec2(largest(extent)); });
+      pack(views, ivec2(1 << 24), false, [](ivec2 extent) { return ivec2(largest(extent)); });
   std::vector<UvMap> maps;
   for (size_t i = 0; packing && i < owners.size(); ++i) {
     const Rect bounds = owners[i].bounds.empty() ? Rect{dvec2(0), dvec2(1)} : owners[i].bounds;
-    const double scale = (patches[i].size.x - 2) / std::max(largest(bounds.size()), 1e-9);
+    const double scale = (views[i].size.x - 2) / std::max(largest(bounds.size()), 1e-9);
     const UvMap into_patch = UvMap().then(dvec2(scale), dvec2(packing->places[i] + 1) - scale * bounds.low);
     maps.push_back(into_patch.then(dvec2(1.0 / packing->size.x), dvec2(0)));
   }

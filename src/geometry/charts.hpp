@@ -34,7 +34,7 @@ struct Chart {
   double size;  ///< of the object, which earns it room
 };
 
-/// A map for each owner that moves its layout to a patch of its own in the unit square. Empty if the owners already
+/// A map for each owner that moves its layout to a view of its own in the unit square. Empty if the owners already
 /// keep clear of each other, since then they share a layout that must stay as it is.
 std::vector<UvMap> separate_charts(std::span<const Chart> charts);
 

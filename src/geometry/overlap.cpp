@@ -13,7 +13,7 @@ constexpr size_t kFewPoints = 12;
 // So that a heap of triangles takes linear time.
 constexpr size_t kMostLayers = 64;
 
-Box box_of(const Triangle& triangle, double margin) {
+Aabb box_of(const Triangle& triangle, double margin) {
   const auto& [a, b, c] = triangle.corners;
   return {glm::min(a, glm::min(b, c)) - margin, glm::max(a, glm::max(b, c)) + margin};
 }
@@ -34,7 +34,7 @@ class Prism {
   }
 
   /// Exact for a point, and never false for a box that reaches in. A triangle with no area holds nothing.
-  bool may_touch(const Box& box) const {
+  bool may_touch(const Aabb& box) const {
     const dvec3 centre = (box.low + box.high) / 2.0 - origin_;
     const dvec3 half = (box.high - box.low) / 2.0;
     return std::ranges::all_of(std::views::reverse(planes_), [&](const dvec4& plane) {
@@ -60,7 +60,7 @@ class PointSet {
 
   template <class Visit>
   void for_each_on(const Triangle& triangle, double gap, const Visit& visit) const {
-    const Box reach = box_of(triangle, gap);
+    const Aabb reach = box_of(triangle, gap);
     if (!touch(reach, bounds_)) return;
     if (!tree_) {
       for (Id i = 0; i < boxes_.size(); ++i) {
@@ -69,7 +69,7 @@ class PointSet {
       return;
     }
     const Prism prism(triangle, gap);
-    tree_->search([&](const Box& box) { return touch(reach, box) && prism.may_touch(box); },
+    tree_->search([&](const Aabb& box) { return touch(reach, box) && prism.may_touch(box); },
                   [&](Id i) {
                     visit(i);
                     return true;
@@ -77,8 +77,8 @@ class PointSet {
   }
 
  private:
-  std::vector<Box> boxes_;
-  Box bounds_;
+  std::vector<Aabb> boxes_;
+  Aabb bounds_;
   std::optional<BoxTree> tree_;
 };
 
@@ -89,11 +89,11 @@ struct Plane {
   Id triangle;
 };
 
-std::vector<Plane> sorted_planes(const Patch& patch, const dvec3& origin) {
+std::vector<Plane> sorted_planes(const MeshView& view, const dvec3& origin) {
   std::vector<Plane> planes;
-  planes.reserve(patch.topology->triangles());
-  for (Id i = 0; i < patch.topology->triangles(); ++i) {
-    const Triangle triangle = triangle_of(patch, i);
+  planes.reserve(view.topology->triangles());
+  for (Id i = 0; i < view.topology->triangles(); ++i) {
+    const Triangle triangle = triangle_of(view, i);
     const dvec3 cross = triangle.cross();
     if (cross == dvec3(0)) continue;
     // The odd numbers keep the directions that models favour off the borders of cells.
@@ -106,7 +106,7 @@ std::vector<Plane> sorted_planes(const Patch& patch, const dvec3& origin) {
   return planes;
 }
 
-void add_overlaps(const Patch& patch, std::span<const Plane> coplanar, double gap, std::vector<Ids>& overlaps) {
+void add_overlaps(const MeshView& view, std::span<const Plane> coplanar, double gap, std::vector<Ids>& overlaps) {
   Ids triangles;
   for (const Plane& plane : coplanar) triangles.push_back(plane.triangle);
   std::ranges::sort(triangles);
@@ -114,7 +114,7 @@ void add_overlaps(const Patch& patch, std::span<const Plane> coplanar, double ga
   std::vector<dvec3> centres;
   Numbering places;
   for (const Id id : triangles) {
-    const dvec3 centre = triangle_of(patch, id).centre();
+    const dvec3 centre = triangle_of(view, id).centre();
     if (triangles.size() > kFewPoints && !places.add(hash_of(centre.x, centre.y, centre.z)).is_new) continue;
     owners.push_back(id);
     centres.push_back(centre);
@@ -122,7 +122,7 @@ void add_overlaps(const Patch& patch, std::span<const Plane> coplanar, double ga
   const PointSet points(centres);
   Ids sets;
   for (const Id id : std::views::reverse(triangles)) {
-    points.for_each_on(triangle_of(patch, id), gap, [&](Id point) {
+    points.for_each_on(triangle_of(view, id), gap, [&](Id point) {
       if (owners[point] == id) return;
       sets.resize(owners.size(), kNone);
       if (sets[point] == kNone) sets[point] = append(overlaps, Ids{owners[point]});
@@ -132,10 +132,10 @@ void add_overlaps(const Patch& patch, std::span<const Plane> coplanar, double ga
 }
 
 /// Most runs of one plane are the two halves of a quad, whose centres are on either side of the edge that they share.
-bool is_quad(const Patch& patch, std::span<const Plane> coplanar) {
+bool is_quad(const MeshView& view, std::span<const Plane> coplanar) {
   if (coplanar.size() != 2) return false;
-  const Triangle first = triangle_of(patch, coplanar[0].triangle);
-  const Triangle second = triangle_of(patch, coplanar[1].triangle);
+  const Triangle first = triangle_of(view, coplanar[0].triangle);
+  const Triangle second = triangle_of(view, coplanar[1].triangle);
   return smallest(first.weights_at(second.centre())) < -0.01 && smallest(second.weights_at(first.centre())) < -0.01;
 }
 
@@ -149,10 +149,10 @@ dvec3 Triangle::weights_at(const dvec3& point) const {
   return dvec3(weight(1, 2), weight(2, 0), weight(0, 1)) / glm::dot(normal, normal);
 }
 
-Ids sample_triangles(const Patch& patch, size_t count) {
-  std::vector<double> sums(patch.topology->triangles());
+Ids sample_triangles(const MeshView& view, size_t count) {
+  std::vector<double> sums(view.topology->triangles());
   double sum = 0;
-  for (size_t i = 0; i < sums.size(); ++i) sums[i] = sum += glm::length(triangle_of(patch, i).cross());
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] = sum += glm::length(triangle_of(view, i).cross());
   Ids samples;
   for (size_t k = 0; sum > 0 && k < count; ++k) {
     const double wanted = sum * (static_cast<double>(k) + 0.5) / static_cast<double>(count);
@@ -168,12 +168,12 @@ dvec3 sample_weights(size_t number) {
   return {1 - at.x - at.y, at.x, at.y};
 }
 
-std::vector<Hit> find_hits(const Patch& patch, std::span<const dvec3> points, double gap) {
+std::vector<Hit> find_hits(const MeshView& view, std::span<const dvec3> points, double gap) {
   const PointSet set(points);
   std::vector<Hit> hits;
   std::vector<uint8_t> counts(points.size());
-  for (Id i = static_cast<Id>(patch.topology->triangles()); i-- > 0;) {
-    set.for_each_on(triangle_of(patch, i), gap, [&](Id point) {
+  for (Id i = static_cast<Id>(view.topology->triangles()); i-- > 0;) {
+    set.for_each_on(triangle_of(view, i), gap, [&](Id point) {
       if (counts[point] == kMostLayers) return;
       ++counts[point];
       hits.push_back({point, i});
@@ -182,8 +182,8 @@ std::vector<Hit> find_hits(const Patch& patch, std::span<const dvec3> points, do
   return hits;
 }
 
-std::vector<Ids> find_self_overlaps(const Patch& patch, const Box& bounds, double gap) {
-  const std::vector<Plane> planes = sorted_planes(patch, bounds.centre());
+std::vector<Ids> find_self_overlaps(const MeshView& view, const Aabb& bounds, double gap) {
+  const std::vector<Plane> planes = sorted_planes(view, bounds.centre());
   // The rounding of a small triangle's corners tilts its plane, and the tilt grows with the distance.
   const double reach = gap + 1e-4 * glm::length(bounds.size());
   std::vector<Ids> overlaps;
@@ -192,7 +192,7 @@ std::vector<Ids> find_self_overlaps(const Patch& patch, const Box& bounds, doubl
            planes[end].distance - planes[end - 1].distance <= reach)
       ++end;
     const std::span<const Plane> coplanar = std::span(planes).subspan(first, end - first);
-    if (coplanar.size() > 1 && !is_quad(patch, coplanar)) add_overlaps(patch, coplanar, gap, overlaps);
+    if (coplanar.size() > 1 && !is_quad(view, coplanar)) add_overlaps(view, coplanar, gap, overlaps);
   }
   return overlaps;
 }

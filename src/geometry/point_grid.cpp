@@ -5,7 +5,7 @@
 namespace muster::geometry {
 
 PointGrid::PointGrid(std::vector<dvec3> points) : points_(std::move(points)), sorted_(points_.size()) {
-  Box bounds;
+  Aabb bounds;
   for (const dvec3& point : points_) bounds.add(point);
   if (largest(bounds.size()) > 0) {
     origin_ = bounds.low;

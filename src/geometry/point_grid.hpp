@@ -14,7 +14,7 @@ class PointGrid {
 
   /// True if `test(index)` holds for some point inside `box`.
   template <class Test>
-  bool any_inside(const Box& box, const Test& test) const {
+  bool any_inside(const Aabb& box, const Test& test) const {
     const glm::ivec3 low = cell_of(box.low);
     const glm::ivec3 high = cell_of(box.high);
     for (int z = low.z; z <= high.z; ++z) {

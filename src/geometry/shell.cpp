@@ -16,11 +16,11 @@ struct Welded {
   std::vector<Triangle> triangles;
 };
 
-std::vector<vec3> snapped_points(std::span<const Patch> patches) {
+std::vector<vec3> snapped_points(std::span<const MeshView> views) {
   std::vector<vec3> points;
   Bounds<vec3> bounds;
-  for (const Patch& patch : patches) {
-    for (const Id vertex : patch.topology->vertices) bounds.add(points.emplace_back(patch.positions.get<3>(vertex)));
+  for (const MeshView& view : views) {
+    for (const Id vertex : view.topology->vertices) bounds.add(points.emplace_back(view.positions.get<3>(vertex)));
   }
   // A grid of a millionth of the size closes seams where a sine came out as 1e-16 rather than 0.
   const float scale = 0x1p20F / std::max(largest(bounds.size()), 1e-20F);
@@ -28,21 +28,21 @@ std::vector<vec3> snapped_points(std::span<const Patch> patches) {
   return points;
 }
 
-Welded weld(std::span<const Patch> patches) {
-  Welded welded{snapped_points(patches)};
+Welded weld(std::span<const MeshView> views) {
+  Welded welded{snapped_points(views)};
   const std::vector<vec3>& points = welded.points;
   Ids remap(points.size());
   if (!points.empty()) meshopt_generatePositionRemap(remap.data(), &points.front().x, points.size(), sizeof(vec3));
   size_t first = 0;
-  for (const Patch& patch : patches) {
-    const Ids& indices = patch.topology->indices;
-    for (size_t i = 0; i < 3 * patch.topology->triangles(); i += 3) {
+  for (const MeshView& view : views) {
+    const Ids& indices = view.topology->indices;
+    for (size_t i = 0; i < 3 * view.topology->triangles(); i += 3) {
       const Triangle corners = {remap[first + indices[i]], remap[first + indices[i + 1]],
                                 remap[first + indices[i + 2]]};
       if (corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0])
         welded.triangles.push_back(corners);
     }
-    first += patch.topology->vertices.size();
+    first += view.topology->vertices.size();
   }
   return welded;
 }
@@ -74,7 +74,7 @@ std::vector<Edge> list_edges(const Welded& welded, Ids& pieces) {
 }
 
 struct Piece {
-  Box bounds;
+  Aabb bounds;
   double volume = 0;
   bool is_closed = true;
 };
@@ -82,26 +82,26 @@ struct Piece {
 }  // namespace
 
 // An edge adds a number that the same edge in the other direction takes away.
-bool edges_may_pair(std::span<const Patch> patches) {
-  const std::vector<vec3> points = snapped_points(patches);
+bool edges_may_pair(std::span<const MeshView> views) {
+  const std::vector<vec3> points = snapped_points(views);
   std::vector<Hash> keys(points.size());
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = hash_of(points[i].x, points[i].y, points[i].z);
   const auto along = [](Hash from, Hash to) { return from * std::rotl(to, 29) - to * std::rotl(from, 29); };
   Hash sum = 0;
   const Hash* own = keys.data();
-  for (const Patch& patch : patches) {
-    const Ids& indices = patch.topology->indices;
-    for (size_t i = 0; i < 3 * patch.topology->triangles(); i += 3) {
+  for (const MeshView& view : views) {
+    const Ids& indices = view.topology->indices;
+    for (size_t i = 0; i < 3 * view.topology->triangles(); i += 3) {
       const std::array corners = {own[indices[i]], own[indices[i + 1]], own[indices[i + 2]]};
       sum += along(corners[0], corners[1]) + along(corners[1], corners[2]) + along(corners[2], corners[0]);
     }
-    own += patch.topology->vertices.size();
+    own += view.topology->vertices.size();
   }
   return sum == 0;
 }
 
-Shell measure_shell(std::span<const Patch> patches) {
-  const Welded welded = weld(patches);
+Shell measure_shell(std::span<const MeshView> views) {
+  const Welded welded = weld(views);
   Ids roots = all_ids(welded.triangles.size());
   const std::vector<Edge> edges = list_edges(welded, roots);
   std::vector<Piece> pieces;
@@ -130,7 +130,7 @@ Shell measure_shell(std::span<const Patch> patches) {
   }
   // Rounding to the grid gives a flat piece a volume of up to its area.
   const auto least_volume = [](const Piece& piece) { return std::pow(largest(piece.bounds.size()), 2); };
-  Box solid;
+  Aabb solid;
   for (const Piece& piece : pieces) {
     if (piece.volume > least_volume(piece)) {
       solid.add(piece.bounds);
@@ -148,13 +148,13 @@ Shell measure_shell(std::span<const Patch> patches) {
   return shell;
 }
 
-bool encloses(std::span<const Patch> patches, const dvec3& point) {
+bool encloses(std::span<const MeshView> views, const dvec3& point) {
   double solid_angle = 0;
-  for (const Patch& patch : patches) {
-    const Topology& topology = *patch.topology;
+  for (const MeshView& view : views) {
+    const Topology& topology = *view.topology;
     for (size_t i = 0; i < 3 * topology.triangles(); i += 3) {
       const auto corner = [&](size_t k) {
-        return dvec3(patch.positions.get<3>(topology.vertices[topology.indices[i + k]])) - point;
+        return dvec3(view.positions.get<3>(topology.vertices[topology.indices[i + k]])) - point;
       };
       const dmat3 to(corner(0), corner(1), corner(2));
       const dvec3 length(glm::length(to[0]), glm::length(to[1]), glm::length(to[2]));

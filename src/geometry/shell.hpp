@@ -10,7 +10,7 @@
 
 namespace muster::geometry {
 
-struct Patch {
+struct MeshView {
   const Topology* topology;
   Stream positions;
 };
@@ -26,13 +26,13 @@ struct Shell {
   double openness() const { return edges == 0 ? 0 : static_cast<double>(border_edges) / static_cast<double>(edges); }
 };
 
-/// Takes the patches as one surface.
-Shell measure_shell(std::span<const Patch> patches);
+/// Takes the views as one surface.
+Shell measure_shell(std::span<const MeshView> views);
 
 /// False only if `measure_shell` would find unpaired edges, in a fraction of its time.
-bool edges_may_pair(std::span<const Patch> patches);
+bool edges_may_pair(std::span<const MeshView> views);
 
 /// True if the surface winds around the point.
-bool encloses(std::span<const Patch> patches, const dvec3& point);
+bool encloses(std::span<const MeshView> views, const dvec3& point);
 
 }  // namespace muster::geometry

@@ -32,6 +32,17 @@ Accessor index_accessor(const Ids& indices, size_t vertices) {
   return Accessor::over(std::move(bytes), format, indices.size());
 }
 
+Accessor gathered(Accessor source, const Ids& vertices) {
+  const Stream from = source.stream;
+  const size_t size = from.format.size();
+  const size_t stride = round_up(size, 4);
+  const Buffer buffer = Buffer::zeroed(stride * vertices.size());
+  for (size_t i = 0; i < vertices.size(); ++i) std::memcpy(buffer.data() + i * stride, from.at(vertices[i]), size);
+  source.bytes = buffer.share();
+  source.stream = Accessor::over(source.bytes, from.format, vertices.size(), stride).stream;
+  return source;
+}
+
 Id find_attribute(const Attributes& attributes, std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &Attribute::name);
   return found == attributes.end() ? kNone : found->accessor;

@@ -84,6 +84,9 @@ struct Accessor {
 inline Format index_format(size_t vertices) { return {vertices <= UINT16_MAX ? Component::u16 : Component::u32}; }
 Accessor index_accessor(const Ids& indices, size_t vertices);
 
+/// The elements of `source` at `vertices`, in that order. Each starts at a multiple of 4 bytes.
+Accessor gathered(Accessor source, const Ids& vertices);
+
 /// The "type" of an accessor with this format.
 std::string_view type_of(Format format);
 
@@ -94,6 +97,9 @@ struct Attribute {
 using Attributes = std::vector<Attribute>;
 
 Id find_attribute(const Attributes& attributes, std::string_view name);
+inline std::string uv_attribute(size_t set) { return "TEXCOORD_" + std::to_string(set); }
+/// Feature ids and batch ids, which must stay whole numbers.
+inline bool is_id_attribute(std::string_view name) { return name.starts_with("_FEATURE_ID_") || name == "_BATCHID"; }
 
 struct Primitive {
   Attributes attributes;

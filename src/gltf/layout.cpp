@@ -249,7 +249,7 @@ Layout lay_out(const Document& document) {
   parallel_for(stored.size(), 8, [&](size_t i) {
     const Stream& stream = stored[i].source;
     const std::optional<Layout::Place> place = layout.find_pinned(stored[i].accessor.bytes);
-    stored[i].is_placed = place && !stored[i].accessor.has_own_view &&
+    stored[i].is_placed = place && !stored[i].accessor.packed && !stored[i].accessor.has_own_view &&
                           std::max<size_t>(document.views[place->view].stride, stream.format.size()) == stream.stride;
     choose_storage(stored[i], meshopt);
     layout.accessors[i] = describe(stored[i].accessor);

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "base/math.hpp"
+#include "base/sampler.hpp"
 #include "gltf/document.hpp"
 
 namespace muster::gltf {
@@ -36,11 +37,6 @@ struct Slot {
 };
 
 inline constexpr std::string_view kPbr = "pbrMetallicRoughness";
-inline constexpr size_t kBaseColour = 0;
-inline constexpr size_t kMetalAndRoughness = 1;
-inline constexpr size_t kEmission = 2;
-inline constexpr size_t kNormalMap = 3;
-inline constexpr size_t kOcclusion = 4;
 
 inline constexpr auto kSlots = std::to_array<Slot>({
     {kPbr, "baseColorTexture", Content::colour, true, {{{"baseColorFactor", 0, 4, 1}}}},
@@ -72,7 +68,20 @@ inline constexpr auto kSlots = std::to_array<Slot>({
     {"KHR_materials_pbrSpecularGlossiness", "specularGlossinessTexture", Content::colour, true},
 });
 
-inline constexpr size_t kDiffuse = kSlots.size() - 2;
+/// Does not compile for a texture that no slot has.
+consteval size_t slot_named(std::string_view texture) {
+  size_t slot = 0;
+  while (kSlots.at(slot).texture != texture) ++slot;
+  return slot;
+}
+
+inline constexpr size_t kBaseColour = slot_named("baseColorTexture");
+inline constexpr size_t kMetalAndRoughness = slot_named("metallicRoughnessTexture");
+inline constexpr size_t kEmission = slot_named("emissiveTexture");
+inline constexpr size_t kNormalMap = slot_named("normalTexture");
+inline constexpr size_t kOcclusion = slot_named("occlusionTexture");
+inline constexpr size_t kDiffuse = slot_named("diffuseTexture");
+static_assert(kBaseColour == 0, "loops over the other slots start after it");
 
 template <class T>
 using PerSlot = std::array<T, kSlots.size()>;

@@ -61,7 +61,7 @@ struct Image {
   VkImageAspectFlags aspect = 0;
 };
 
-/// Must outlive all that it makes, and the device must be idle when it goes.
+/// Must outlive all that it makes, and the device must be idle when it outputs.
 class Gpu {
  public:
   Gpu(VkInstance instance, VkPhysicalDevice physical_device, VkDevice device, uint32_t frames_in_flight);

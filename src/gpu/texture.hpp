@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/sampler.hpp"
 #include "gpu/pipeline.hpp"
 #include "image/image.hpp"
 
@@ -12,10 +13,6 @@ Image make_texture(Gpu& gpu, VkCommandBuffer commands, const image::Pixels& pixe
 
 /// One white texel.
 Image make_white(Gpu& gpu, VkCommandBuffer commands);
-
-inline constexpr uint32_t kClampToEdge = 33071;
-inline constexpr uint32_t kMirroredRepeat = 33648;
-inline constexpr uint32_t kRepeat = 10497;
 
 /// `wrap` is numbered as in glTF. A sampler that `compares` gives the share of a depth map that is not nearer.
 Owned<VkSampler> make_sampler(Gpu& gpu, std::array<uint32_t, 2> wrap, bool is_nearest, bool compares = false);

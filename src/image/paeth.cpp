@@ -2,7 +2,6 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "image/paeth.cpp"
-#define HWY_DISABLED_TARGETS (HWY_SCALAR | HWY_AVX3_DL | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_SSSE3)
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
 #include <hwy/highway.h>
 

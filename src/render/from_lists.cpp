@@ -21,7 +21,7 @@ class ListUpload {
 
   void add_meshes(const crowd::Lists& lists, bool is_shadow) {
     for (const crowd::List& list : lists.lists) {
-      if (is_shadow && (state_.shared.types.kinds[list.type].flags & kCastsShadow) == 0) continue;
+      if (is_shadow && (state_.shared.types.type_params[list.type].flags & kCastsShadow) == 0) continue;
       add(list, list.instances, is_shadow, false);
       if (!is_shadow) add(list, list.leaving, false, true);
     }
@@ -30,21 +30,21 @@ class ListUpload {
   void finish(VkCommandBuffer commands, const crowd::Lists& lists) {
     const VkBufferCopy instances{staged_.offset, 0, count_ * sizeof(Instance)};
     if (count_ > 0) vkCmdCopyBuffer(commands, staged_.buffer, state_.entries.get(), 1, &instances);
-    Tally tally{.meshes = static_cast<uint>(lists.instances)};
+    Counters counters{.meshes = static_cast<uint>(lists.instances)};
     for (size_t list = 0; list < kCommandLists; ++list) {
-      tally.commands[list] = static_cast<uint>(commands_[list].size());
+      counters.commands[list] = static_cast<uint>(commands_[list].size());
       gpu_.upload(commands, state_.draw_commands, gpu::bytes_of(commands_[list]),
-                  list * state_.culling.command_room * sizeof(Command));
+                  list * state_.culling.command_room * sizeof(DrawCommand));
     }
-    tally.rings = add_markers(commands, 0, lists.rings.size(), [&](size_t i) {
+    counters.rings = add_markers(commands, 0, lists.rings.size(), [&](size_t i) {
       return Marker{std::bit_cast<vec3>(lists.rings[i].centre), std::bit_cast<uint>(lists.rings[i].radius)};
     });
-    tally.bars = add_markers(commands, state_.culling.marker_room, lists.bars.size(), [&](size_t i) {
+    counters.bars = add_markers(commands, state_.culling.marker_room, lists.bars.size(), [&](size_t i) {
       const crowd::BarMark mark = i < lists.bar_marks.size() ? lists.bar_marks[i] : crowd::BarMark();
       const auto fill = static_cast<uint>(std::lround(clamp(lists.bars[i].health, 0.0F, 1.0F) * 255));
       return Marker{std::bit_cast<vec3>(lists.bars[i].top), bar_value(fill, mark.rank, mark.is_shield)};
     });
-    gpu_.upload(commands, state_.tally, gpu::bytes_of(std::span(&tally, 1)));
+    gpu_.upload(commands, state_.counters, gpu::bytes_of(std::span(&counters, 1)));
   }
 
  private:
@@ -55,11 +55,11 @@ class ListUpload {
                   (end - begin) * sizeof(Instance));
     });
     const TypeStore& types = state_.shared.types;
-    const Kind& kind = types.kinds[list.type];
-    const bool is_outlined = !is_shadow && (kind.flags & kIsOutlined) != 0 && state_.frame.outline_pixels > 0;
-    for (uint part = kind.first_part; part < kind.first_part + kind.parts; ++part) {
-      Command command = command_for(types.parts[part], part, list.level, static_cast<uint>(count_),
-                                    static_cast<uint>(instances.size()), is_outlined);
+    const TypeParams& params = types.type_params[list.type];
+    const bool is_outlined = !is_shadow && (params.flags & kIsOutlined) != 0 && state_.frame.outline_pixels > 0;
+    for (uint part = params.first_part; part < params.first_part + params.parts; ++part) {
+      DrawCommand command = command_for(types.parts[part], part, list.level, static_cast<uint>(count_),
+                                        static_cast<uint>(instances.size()), is_outlined);
       command.is_leaving = is_leaving ? 1 : 0;
       commands_[command_list(is_shadow, (types.parts[part].flags & kIsTwoSided) != 0)].push_back(command);
     }
@@ -79,7 +79,7 @@ class ListUpload {
   gpu::Gpu& gpu_;
   gpu::Staged staged_;
   size_t count_ = 0;
-  std::array<std::vector<Command>, kCommandLists> commands_;
+  std::array<std::vector<DrawCommand>, kCommandLists> commands_;
 };
 
 }  // namespace

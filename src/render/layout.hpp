@@ -4,20 +4,21 @@
 #define MUSTER_RENDER_LAYOUT_HPP
 
 #include "crowd/rules.hpp"
+#include "render/fields.hpp"
 
 MUSTER_NAMESPACE(render)
 
 #ifdef __cplusplus
-using crowd::Switches;
+using crowd::LodThresholds;
 #endif
 
 const uint kNothing = 0xffffffffU;
 const uint kTypes = 256U;
-const uint kMeshLevels = 4U;
+const uint kMeshLods = 4U;
 const uint kBlockSlots = 1024U;
 const uint kColumns = 11U;
 const uint kMostTextures = 512U;
-const uint kMostFrames = 2048U;
+MUSTER_CONSTANT uint kMostFrames = 1U << kShownFrameBits.width;
 const uint kGroupSize = 64U;
 const uint kTableBindings = 18U;
 
@@ -42,9 +43,9 @@ struct Scene {
   vec3 ground;
   float focal_pixels;
   vec3 haze;
-  uint has_fog;
-  vec2 fog_low;
-  vec2 fog_scale;
+  uint has_fog_of_war;
+  vec2 fog_of_war_low;
+  vec2 fog_of_war_scale;
   vec2 corner;
   vec2 size;
   vec2 depth_terms;  ///< depth is x + y over the distance along the view
@@ -53,37 +54,37 @@ struct Scene {
   float marker_distance;
 };
 
-/// In texels of the shadow map: the error of a level that casts, and how far a surface is lifted out of its own shadow.
+/// In texels of the shadow map: the error of an LOD that casts, and how far a surface is lifted out of its own shadow.
 const float kShadowError = 1.5F;
 
 struct Culling {
   vec4 planes[6];
   vec4 sun_planes[6];
-  float shadow_range;  ///< the distance at which the eye would choose the levels that the sun does
+  float shadow_range;  ///< the distance at which the eye would choose the LODs that the sun does
   float shadow_length;
   uint cross_fades;
   uint clip_fade_step;  ///< what a clip's cross-fade loses in this frame, of kWholeFade
   uint marker_room;
   uint command_room;
 };
-const uint kWholeFade = 1023U;
+MUSTER_CONSTANT uint kWholeFade = (1U << kFadingWeightBits.width) - 1U;
 
-// Of a Kind.
+// Of TypeParams.
 const uint kIsBaked = 1U;
 const uint kIsOutlined = 2U;
 const uint kCastsShadow = 4U;
 
 /// A type, as one view sees it.
-struct Kind {
-  Switches switches;
-  uint far_level;  ///< the number of mesh levels that are in use
+struct TypeParams {
+  LodThresholds thresholds;
+  uint impostor_lod;  ///< the number of mesh LODs that are in use
   uint flags;
   float radius;
   float half_width;
   float height;
   float extent;  ///< the size that decides its tier
   float sway;
-  vec3 middle;  ///< sprites turn about this
+  vec3 middle;  ///< impostors turn about this
   vec3 low;     ///< of the grid that its positions are on
   vec3 spacing;
   uint frames;
@@ -100,7 +101,7 @@ const uint kIsBlended = 4U;
 const uint kIsFlat = 8U;
 
 struct Part {
-  uvec4 first_index;  ///< by level
+  uvec4 first_index;  ///< by LOD
   uvec4 index_count;
   uint first_vertex;
   uint vertices;
@@ -115,7 +116,7 @@ struct Part {
 struct Clip {
   uint first_frame;
   uint frames;
-  uint first_sprite;  ///< sprites are by pose, then direction
+  uint first_impostor;  ///< impostors are by pose, then direction
   uint poses;
   float loops_per_second;  ///< 0 unless it plays by itself
 };
@@ -132,7 +133,7 @@ MUSTER_SHARED uint frame_of(Clip clip, uint pose) {
 }
 
 /// A VkDrawIndexedIndirectCommand, and what its vertices need to know.
-struct Command {
+struct DrawCommand {
   uint index_count;
   uint instance_count;
   uint first_index;
@@ -149,52 +150,52 @@ MUSTER_SHARED uint command_list(bool is_shadow, bool is_two_sided) {
   return (is_shadow ? 2U : 0U) + (is_two_sided ? 1U : 0U);
 }
 
-MUSTER_SHARED Command command_for(Part part, uint index, uint level, uint first, uint count, bool is_outlined) {
+MUSTER_SHARED DrawCommand command_for(Part part, uint index, uint lod, uint first, uint count, bool is_outlined) {
   const uint bit = is_outlined ? 1U : 0U;
-  const Command command = {part.index_count[int(level)],
-                           count << bit,
-                           part.first_index[int(level)],
-                           part.first_vertex,
-                           first << bit,
-                           index,
-                           bit,
-                           0U};
+  const DrawCommand command = {part.index_count[int(lod)],
+                               count << bit,
+                               part.first_index[int(lod)],
+                               part.first_vertex,
+                               first << bit,
+                               index,
+                               bit,
+                               0U};
   return command;
 }
 
-// A bin holds the units of one pass, type and level.
-const uint kBins = 2U * kTypes * kMeshLevels;
+// A bin holds the units of one pass, type and LOD.
+const uint kBins = 2U * kTypes * kMeshLods;
 
-struct Tally {
+struct Counters {
   uvec4 rings;  ///< a VkDrawIndirectCommand, of six vertices for each marker
   uvec4 bars;
   uint commands[kCommandLists];
   uint near;  ///< units that are in any bin
   uint entries;
   uint meshes;
-  uint far;
-  uint far_leaving;
+  uint impostors;
+  uint impostors_leaving;
 };
 
-/// A ring's value is its radius. A bar's is its fill in the low byte, then its rank, then whether it is a shield.
+/// A ring's value is its radius, and a bar's is from `bar_value`.
 struct Marker {
   vec3 at;
   uint value;
 };
 MUSTER_SHARED uint bar_value(uint fill, uint rank, bool is_shield) {
-  return fill | rank << 8U | (is_shield ? 0x10000U : 0U);
+  return put_bits(fill, kBarFillBits) | put_bits(rank, kBarRankBits) | put_bits(is_shield ? 1U : 0U, kBarShieldBits);
 }
 
-// A sprite is a pose seen from one direction: 12 headings in each of 7 rows from the horizon up, and 2 below it.
-const uint kSpriteHeadings = 12U;
-const uint kSpriteDirections = 9U * kSpriteHeadings;
-const float kSpriteTexels = 20.0F;  ///< across a type's extent
+// An impostor is a pose seen from one direction: 12 headings in each of 7 rows from the horizon up, and 2 below it.
+const uint kImpostorHeadings = 12U;
+const uint kImpostorDirections = 9U * kImpostorHeadings;
+const float kImpostorTexels = 20.0F;  ///< across a type's extent
 const float kTurn = 6.2831853F;
 
-/// The axes of a sprite: right, up, and toward the eye.
-MUSTER_SHARED mat3 sprite_axes(uint direction) {
-  const uint row = direction / kSpriteHeadings;
-  const float heading = float(direction % kSpriteHeadings) * (kTurn / float(kSpriteHeadings));
+/// The axes of an impostor: right, up, and toward the eye.
+MUSTER_SHARED mat3 impostor_axes(uint direction) {
+  const uint row = direction / kImpostorHeadings;
+  const float heading = float(direction % kImpostorHeadings) * (kTurn / float(kImpostorHeadings));
   const float rise = (float(row) - 2.0F) * (row < 2U ? kTurn / 8.0F : kTurn / 24.0F);
   const vec3 right = vec3(cos(heading), 0.0F, -sin(heading));
   const vec3 toward = vec3(-right.z * cos(rise), sin(rise), right.x * cos(rise));
@@ -212,16 +213,16 @@ MUSTER_SHARED vec3 unpack_colour(uint bits) {
   return root * root;
 }
 
-/// From 0 to 1, and evenly spread over any few neighbouring pixels: the R2 sequence in two dimensions.
+/// From 0 to 1, and evenly spread over any few neighbouring pixels: Roberts' R2 sequence (2018).
 MUSTER_SHARED float dither_at(vec2 pixel) { return fract(dot(pixel, vec2(0.75487767F, 0.56984029F))); }
 
-struct Sprite {
+struct Impostor {
   vec2 low;   ///< in texels from the type's middle; a border of one texel holds the outline
-  uint size;  ///< the width, and the height in the high half
+  uint size;  ///< see kWidthBits
   uint first_texel;
 };
 
-// A texel has, from the lowest bit: a colour in 16 bits, a normal's x and y in 5 each, depth in 4, and one of these.
+// The values of kTexelKindBits.
 const uint kEmptyTexel = 0U;
 const uint kOutlineTexel = 1U;
 const uint kLitTexel = 2U;

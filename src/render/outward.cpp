@@ -5,12 +5,10 @@
 namespace muster::render {
 namespace {
 
-// The normals of a closed shell cancel, those of a dome leave a half, and those of a flat sheet all.
+// The normals of a closed posed cancel, those of a dome leave a half, and those of a flat sheet all.
 constexpr float kLeastSheetShare = 0.7F;
 
 size_t next_corner(size_t index) { return index % 3 == 2 ? index - 2 : index + 1; }
-
-vec3 unit_or_zero(const vec3& vector) { return glm::dot(vector, vector) > 0 ? glm::normalize(vector) : vec3(0); }
 
 }  // namespace
 
@@ -49,12 +47,12 @@ Outward::Outward(const BakedPart& part)
 std::vector<vec3> Outward::in_frame(size_t frame) const {
   std::vector<vec3> sums(part_.vertices, vec3(0));
   for (size_t i = 0; i < welded_.size(); i += 3) {
-    const vec3 normal = is_sheet_[i / 3] ? vec3(0) : unit_or_zero(area_of(frame, i));
+    const vec3 normal = is_sheet_[i / 3] ? vec3(0) : normalize_or_zero(area_of(frame, i));
     for (size_t k = 0; k < 3; ++k) sums[welded_[i + k]] += normal;
   }
   for (const size_t i : borders_) {
     const vec3 away =
-        unit_or_zero(glm::cross(corner(frame, next_corner(i)) - corner(frame, i), area_of(frame, i - i % 3)));
+        normalize_or_zero(glm::cross(corner(frame, next_corner(i)) - corner(frame, i), area_of(frame, i - i % 3)));
     sums[welded_[i]] += away;
     sums[welded_[next_corner(i)]] += away;
   }

@@ -23,7 +23,7 @@ class Outward {
 
   const BakedPart& part_;
   Ids first_there_;             ///< by vertex
-  Ids welded_;                  ///< the finest level's indices, through `first_there_`
+  Ids welded_;                  ///< the finest LOD's indices, through `first_there_`
   std::vector<bool> is_sheet_;  ///< by triangle
   Ids borders_;                 ///< the indices that start an edge on a sheet's border
 };

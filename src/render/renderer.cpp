@@ -30,10 +30,10 @@ Renderer::State::State(const Host& given, crowd::Pool& pool)
       cull(layout.compute(shaders::cull_comp)),
       fill_commands(layout.compute(shaders::commands_comp)),
       scatter(layout.compute(shaders::scatter_comp)),
-      rasterize_far(layout.compute(shaders::far_comp)) {
+      rasterize_far(layout.compute(shaders::impostor_comp)) {
   const gpu::Targets targets{host.colour_format, host.depth_format, host.samples};
   const std::vector<gpu::VertexBuffer> vertices = {{{VK_FORMAT_R32G32_SFLOAT, VK_FORMAT_R8G8B8A8_UNORM}}};
-  resolve_far = layout.graphics({shaders::screen_vert, shaders::far_frag, targets});
+  resolve_far = layout.graphics({shaders::screen_vert, shaders::impostor_frag, targets});
   for (const uint32_t is_from_lists : {0, 1}) {
     bodies[is_from_lists] =
         layout.graphics({shaders::body_vert, shaders::body_frag, targets, vertices, {0, is_from_lists}});

@@ -18,7 +18,7 @@ float shadow_texel_of(const Frame& frame) {
 Scene scene_of(const Frame& frame) {
   const auto projection = std::bit_cast<mat4>(frame.camera.projection);
   const crowd::View view = frame.view();
-  const auto fog_low = std::bit_cast<vec2>(frame.fog.low);
+  const auto fog_of_war_low = std::bit_cast<vec2>(frame.fog.low);
   return {.view_projection = view_projection_of(frame.camera),
           .sun_projection = view_projection_of(frame.shadows.camera),
           .eye = std::bit_cast<vec3>(view.eye),
@@ -33,9 +33,9 @@ Scene scene_of(const Frame& frame) {
           .ground = std::bit_cast<vec3>(frame.light.ground),
           .focal_pixels = view.focal_pixels,
           .haze = std::bit_cast<vec3>(frame.light.haze),
-          .has_fog = frame.fog.map != VK_NULL_HANDLE ? 1U : 0U,
-          .fog_low = fog_low,
-          .fog_scale = 1.0F / (std::bit_cast<vec2>(frame.fog.high) - fog_low),
+          .has_fog_of_war = frame.fog.map != VK_NULL_HANDLE ? 1U : 0U,
+          .fog_of_war_low = fog_of_war_low,
+          .fog_of_war_scale = 1.0F / (std::bit_cast<vec2>(frame.fog.high) - fog_of_war_low),
           .corner = {frame.camera.area.offset.x, frame.camera.area.offset.y},
           .size = size_of(frame.camera),
           .depth_terms = {-projection[2][2], projection[3][2]},
@@ -55,8 +55,8 @@ crowd::View Frame::view() const {
           .cross_fades = cross_fades};
 }
 
-// The sun keeps the units whose shadows can fall where the eye sees shadows. It looks from so far that levels depend
-// only on the map's texel, so a shadow never changes level.
+// The sun keeps the units whose shadows can fall where the eye sees shadows. It looks from so far that LODs depend
+// only on the map's texel, so a shadow never changes LOD.
 crowd::View Frame::shadow_view() const {
   constexpr float kSunDistance = 1e6;
   const auto to_sun = std::bit_cast<vec3>(light.to_sun);
@@ -86,8 +86,8 @@ SceneSet::SceneSet(gpu::Gpu& gpu)
     : gpu_(gpu),
       layout_(make_layout(gpu)),
       scene_(gpu.buffer(sizeof(Scene))),
-      shadow_sampler_(gpu::make_sampler(gpu, {gpu::kClampToEdge, gpu::kClampToEdge}, false, true)),
-      fog_sampler_(gpu::make_sampler(gpu, {gpu::kClampToEdge, gpu::kClampToEdge}, false)) {}
+      shadow_sampler_(gpu::make_sampler(gpu, {kClampToEdge, kClampToEdge}, false, true)),
+      fog_sampler_(gpu::make_sampler(gpu, {kClampToEdge, kClampToEdge}, false)) {}
 
 void SceneSet::update(VkCommandBuffer commands, const Frame& frame) {
   if (frame.camera.projection[11] != -1) fail("the camera needs a perspective projection that looks along -z");

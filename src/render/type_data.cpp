@@ -12,23 +12,25 @@
 namespace muster::render {
 namespace {
 
-constexpr float kPositionSteps = 16383;
+constexpr float kPositionSteps = (1U << kPoseXyBits.width) - 1;
 
-/// A direction on the octahedron, unfolded to a square of whole numbers up to `steps`.
-uvec2 fold(const vec3& direction, float steps) {
+/// Octahedral encoding (Meyer et al. 2010), in a square of whole numbers. Their largest is even, so 0 is exact.
+uvec2 encode_octahedral(const vec3& direction, BitField field) {
+  const auto steps = static_cast<float>(max_of(field) - 1);
   const float length = std::abs(direction.x) + std::abs(direction.y) + std::abs(direction.z);
   const vec2 flat = length > 0 ? vec2(direction) / length : vec2(0);
   const vec2 signs(flat.x < 0 ? -1 : 1, flat.y < 0 ? -1 : 1);
-  const vec2 folded = direction.z < 0 ? (1.0F - abs(vec2(flat.y, flat.x))) * signs : flat;
-  return (folded + 1.0F) * (steps / 2) + 0.5F;
+  const vec2 encoded = direction.z < 0 ? (1.0F - abs(vec2(flat.y, flat.x))) * signs : flat;
+  return (encoded + 1.0F) * (steps / 2) + 0.5F;
 }
 
-/// 14 bits for each coordinate, 14 for the normal and 8 for the outline's direction, which are all set for none.
-uvec2 pack_pose(const Kind& kind, const vec3& position, const vec3& normal, const vec3& outward) {
-  const uvec3 place = clamp((position - kind.low) / kind.spacing + 0.5F, 0.0F, kPositionSteps);
-  const uvec2 facing = fold(normal, 126);
-  const uvec2 outline = outward == vec3(0) ? uvec2(15) : fold(outward, 14);
-  return {place.x | place.z << 14 | outline.x << 28, place.y | facing.x << 14 | facing.y << 21 | outline.y << 28};
+uvec2 pack_pose(const TypeParams& params, const vec3& position, const vec3& normal, const vec3& outward) {
+  const uvec3 place = clamp((position - params.low) / params.spacing + 0.5F, 0.0F, kPositionSteps);
+  const uvec2 facing = encode_octahedral(normal, kNormalXBits);
+  const uvec2 outline = outward == vec3(0) ? uvec2(max_of(kOutlineBits)) : encode_octahedral(outward, kOutlineBits);
+  return {put_bits(place.x, kPoseXyBits) | put_bits(place.z, kPoseZBits) | put_bits(outline.x, kOutlineBits),
+          put_bits(place.y, kPoseXyBits) | put_bits(facing.x, kNormalXBits) | put_bits(facing.y, kNormalYBits) |
+              put_bits(outline.y, kOutlineBits)};
 }
 
 void measure(const Character& character, const Style& style, TypeData::Parts& data) {
@@ -48,22 +50,22 @@ void measure(const Character& character, const Style& style, TypeData::Parts& da
   if (!std::isfinite(reach + largest(all.size()))) fail("the character has a vertex that is not finite");
   crowd::Type& type = data.type = character.type();
   const float extent = std::max({largest(standing.size()), reach / 2, 1e-6F});
-  // A sprite is a little turned from the mesh about its middle, and has a border.
+  // An impostor is a little turned from the mesh about its middle, and has a border.
   type.radius =
-      glm::length(standing.centre()) + reach + std::abs(style.sway * type.height) + 3 * extent / kSpriteTexels;
-  data.kind = {.flags = kIsBaked | (style.is_outlined ? kIsOutlined : 0) | (style.casts_shadow ? kCastsShadow : 0),
-               .radius = type.radius,
-               .half_width = type.half_width,
-               .height = type.height,
-               .extent = extent,
-               .sway = type.height > 0 ? style.sway : 0,
-               .middle = standing.centre(),
-               .low = all.low,
-               .spacing = max(all.size(), 1e-6F) / kPositionSteps,
-               .frames = character.frames};
+      glm::length(standing.centre()) + reach + std::abs(style.sway * type.height) + 3 * extent / kImpostorTexels;
+  data.params = {.flags = kIsBaked | (style.is_outlined ? kIsOutlined : 0) | (style.casts_shadow ? kCastsShadow : 0),
+                 .radius = type.radius,
+                 .half_width = type.half_width,
+                 .height = type.height,
+                 .extent = extent,
+                 .sway = type.height > 0 ? style.sway : 0,
+                 .middle = standing.centre(),
+                 .low = all.low,
+                 .spacing = max(all.size(), 1e-6F) / kPositionSteps,
+                 .frames = character.frames};
 }
 
-/// Coarse levels come first, so that each level reads one dense run of vertices.
+/// Coarse LODs come first, so that each LOD reads one dense run of vertices.
 Ids order_vertices(const BakedPart& source, Part& part, std::vector<uint32_t>& indices) {
   Ids order;
   Ids places(source.vertices, kNone);
@@ -97,13 +99,13 @@ void add_part(const BakedPart& source, TypeData::Parts& data) {
                              glm::packUnorm4x8(glm::sqrt(max(colour, 0.0F)))});
   }
   const Outward outward(source);
-  data.poses.resize(data.poses.size() + order.size() * data.kind.frames);
-  parallel_for(data.kind.frames, 1, [&](size_t frame) {
+  data.poses.resize(data.poses.size() + order.size() * data.params.frames);
+  parallel_for(data.params.frames, 1, [&](size_t frame) {
     const std::vector<vec3> directions = outward.in_frame(frame);
     for (size_t i = 0; i < order.size(); ++i) {
       const size_t at = frame * source.vertices + order[i];
       data.poses[part.first_pose + frame * order.size() + i] =
-          pack_pose(data.kind, std::bit_cast<vec3>(source.positions[at]),
+          pack_pose(data.params, std::bit_cast<vec3>(source.positions[at]),
                     source.normals.empty() ? vec3(0) : std::bit_cast<vec3>(source.normals[at]), directions[order[i]]);
     }
   });
@@ -125,9 +127,9 @@ TypeData::TypeData(const Character& character, const Style& style) {
         {.first_frame = clip.first_frame, .frames = clip.frames, .loops_per_second = plays ? 1 / clip.seconds : 0});
   }
   if (data->clips.empty()) data->clips.push_back({.frames = 1});
-  data->kind.parts = static_cast<uint>(data->parts.size());
-  data->kind.clips = static_cast<uint>(data->clips.size());
-  add_sprites(character, *data);
+  data->params.parts = static_cast<uint>(data->parts.size());
+  data->params.clips = static_cast<uint>(data->clips.size());
+  add_impostors(character, *data);
   parts_ = data;
 }
 

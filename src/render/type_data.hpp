@@ -20,18 +20,18 @@ struct Texture {
 /// Every index counts from the start of this type's own arrays.
 struct TypeData::Parts {
   crowd::Type type;
-  Kind kind{};
+  TypeParams params{};
   std::vector<Part> parts;
   std::vector<Clip> clips;
   std::vector<Vertex> vertices;
   std::vector<uint32_t> indices;
   std::vector<uvec2> poses;
-  std::vector<Sprite> sprites;
+  std::vector<Impostor> impostors;
   std::vector<uint32_t> texels;
   std::vector<Texture> textures;
 };
 
-/// Draws the far tier's sprites of every clip.
-void add_sprites(const Character& character, TypeData::Parts& data);
+/// Draws impostors of every clip.
+void add_impostors(const Character& character, TypeData::Parts& data);
 
 }  // namespace muster::render

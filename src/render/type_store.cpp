@@ -7,7 +7,7 @@ namespace muster::render {
 
 TypeStore::TypeStore(gpu::Gpu& gpu) : texture_layout(gpu, {{gpu::kTexture, kMostTextures}}), gpu_(gpu) {
   const crowd::Type unbaked;
-  kinds.fill({.radius = unbaked.radius, .half_width = unbaked.half_width, .height = unbaked.height});
+  type_params.fill({.radius = unbaked.radius, .half_width = unbaked.half_width, .height = unbaked.height});
 }
 
 void TypeStore::add(uint8_t type, TypeData data) {
@@ -27,12 +27,12 @@ uint TypeStore::append_to(VkCommandBuffer commands, Table& table, const std::vec
 }
 
 void TypeStore::upload(VkCommandBuffer commands, uint8_t type, const TypeData::Parts& data) {
-  std::vector<Sprite> own_sprites = data.sprites;
+  std::vector<Impostor> own_impostors = data.impostors;
   const uint first_texel = append_to(commands, texels, data.texels);
-  for (Sprite& sprite : own_sprites) sprite.first_texel += first_texel;
+  for (Impostor& impostor : own_impostors) impostor.first_texel += first_texel;
   std::vector<Clip> own_clips = data.clips;
-  const uint first_sprite = append_to(commands, sprites, own_sprites);
-  for (Clip& clip : own_clips) clip.first_sprite += first_sprite;
+  const uint first_impostor = append_to(commands, impostors, own_impostors);
+  for (Clip& clip : own_clips) clip.first_impostor += first_impostor;
 
   std::vector<Part> own_parts = data.parts;
   const uint first_index = append_to(commands, indices, data.indices);
@@ -49,11 +49,11 @@ void TypeStore::upload(VkCommandBuffer commands, uint8_t type, const TypeData::P
     textures_.emplace_back(gpu::make_texture(gpu_, commands, texture.pixels, true),
                            gpu::make_sampler(gpu_, texture.wrap, texture.is_nearest));
   }
-  Kind kind = data.kind;
-  kind.first_clip = append_to(commands, clips, own_clips);
-  kind.first_part = append_to(commands, part_table, own_parts);
+  TypeParams params = data.params;
+  params.first_clip = append_to(commands, clips, own_clips);
+  params.first_part = append_to(commands, part_table, own_parts);
   parts.insert(parts.end(), own_parts.begin(), own_parts.end());
-  kinds[type] = kind;
+  type_params[type] = params;
   types[type] = data.type;
 }
 
@@ -61,7 +61,7 @@ bool TypeStore::flush(VkCommandBuffer commands) {
   if (texture_set && waiting_.empty()) return false;
   if (textures_.empty()) {
     textures_.emplace_back(gpu::make_white(gpu_, commands), gpu::make_sampler(gpu_, {}, false));
-    for (Table* table : {&part_table, &clips, &vertices, &indices, &poses, &sprites, &texels})
+    for (Table* table : {&part_table, &clips, &vertices, &indices, &poses, &impostors, &texels})
       gpu_.reserve(commands, table->buffer, 0);
   }
   for (const auto& [type, data] : std::exchange(waiting_, {})) upload(commands, type, data.parts());

@@ -1,6 +1,6 @@
 #pragma once
 
-// The meshes, frames, sprites and textures of all types, in buffers that they share.
+// The meshes, frames, impostors and textures of all types, in buffers that they share.
 
 #include "gpu/pipeline.hpp"
 #include "render/type_data.hpp"
@@ -22,14 +22,14 @@ class TypeStore {
   };
 
   std::array<crowd::Type, kTypes> types{};
-  std::array<Kind, kTypes> kinds{};
+  std::array<TypeParams, kTypes> type_params{};
   std::vector<Part> parts;
   Table part_table;
   Table clips;
   Table vertices;
   Table indices;
   Table poses;
-  Table sprites;
+  Table impostors;
   Table texels;
   gpu::SetLayout texture_layout;
   gpu::Owned<VkDescriptorSet> texture_set;

@@ -11,7 +11,7 @@ namespace {
 using crowd::Pool;
 
 static_assert(kColumns == crowd::kFields && kBlockSlots == Pool::kBlock && kTypes == crowd::kMostTypes &&
-              kMeshLevels == crowd::kLevels && Pool::kGrain == 64);
+              kMeshLods == crowd::kLevels && Pool::kGrain == 64);
 static_assert(kIsAlive == crowd::kAlive && kIsDrawnAlone == (crowd::kOwnSkeleton | crowd::kOwnMaterial) &&
               kHasRing == crowd::kSelected && kHasBar == crowd::kShowsBar);
 

@@ -7,16 +7,16 @@ namespace {
 
 constexpr size_t kMostMarkers = size_t{1} << 20;
 
-/// The far tier is one more level. It replaces any that would begin near it or beyond.
-Kind kind_in_view(Kind kind, const crowd::Type& type, const crowd::View& view, float far_pixels) {
+/// The impostor is one more LOD. It replaces any that would begin near it or beyond.
+TypeParams params_in_view(TypeParams params, const crowd::Type& type, const crowd::View& view, float far_pixels) {
   vec4 distances = crowd::switch_distances(type, view);
-  const float far = far_pixels > 0 ? kind.extent * view.focal_pixels / far_pixels : crowd::kNever;
+  const float far = far_pixels > 0 ? params.extent * view.focal_pixels / far_pixels : crowd::kNever;
   int last = 0;
   while (distances[last] * 1.25F < far) ++last;
   for (int level = last; level < 4; ++level) distances[level] = level == last ? far : crowd::kNever;
-  kind.switches = crowd::switches_at(distances);
-  kind.far_level = static_cast<uint>(last) + 1;
-  return kind;
+  params.thresholds = crowd::thresholds_at(distances);
+  params.impostor_lod = static_cast<uint>(last) + 1;
+  return params;
 }
 
 void dispatch(VkCommandBuffer commands, const gpu::Owned<VkPipeline>& pipeline, size_t columns, size_t rows = 1) {
@@ -30,10 +30,10 @@ Viewport::State::State(Renderer::State& owner)
     : shared(owner),
       scene(shared.gpu),
       constants(shared.gpu.buffer(sizeof(Culling))),
-      kinds(shared.gpu.buffer(kTypes * sizeof(Kind))),
-      tally(shared.gpu.buffer(sizeof(Tally) + kBins * sizeof(uint))),
-      finished_tally(shared.gpu.buffer(sizeof(Tally), gpu::Memory::readback)) {
-  store(finished_tally.mapped, Tally{});
+      type_params(shared.gpu.buffer(kTypes * sizeof(TypeParams))),
+      counters(shared.gpu.buffer(sizeof(Counters) + kBins * sizeof(uint))),
+      finished_tally(shared.gpu.buffer(sizeof(Counters), gpu::Memory::readback)) {
+  store(finished_tally.mapped, Counters{});
 }
 
 void Viewport::State::begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count) {
@@ -50,36 +50,36 @@ void Viewport::State::begin(VkCommandBuffer commands, const Frame& next, size_t 
   culling.cross_fades = frame.cross_fades ? 1 : 0;
   culling.clip_fade_step = faded >= 0 && faded < 1 ? static_cast<uint>(std::ceil(faded * kWholeFade)) : kWholeFade;
   culling.marker_room = static_cast<uint>(std::min(marker_count, kMostMarkers));
-  // Lists from the CPU have a command of their own for the units that are leaving a level.
-  culling.command_room = static_cast<uint>(2 * size_t{kMeshLevels} * shared.types.parts.size());
+  // Lists from the CPU have a command of their own for the units that are leaving an LOD.
+  culling.command_room = static_cast<uint>(2 * size_t{kMeshLods} * shared.types.parts.size());
 
   const size_t slot_words = blocks * kBlockSlots * sizeof(uint);
-  for (gpu::Buffer* by_slot : {&memories, &motions, &near_slots, &far_slots})
+  for (gpu::Buffer* by_slot : {&lod_states, &clip_fades, &near_slots, &impostor_slots})
     gpu.reserve(commands, *by_slot, slot_words);
-  gpu.reserve(commands, far_counts, blocks * sizeof(uint));
+  gpu.reserve(commands, impostor_counts, blocks * sizeof(uint));
   gpu.reserve(commands, entries, entry_words * sizeof(uint));
-  gpu.reserve(commands, draw_commands, size_t{kCommandLists} * culling.command_room * sizeof(Command));
+  gpu.reserve(commands, draw_commands, size_t{kCommandLists} * culling.command_room * sizeof(DrawCommand));
   gpu.reserve(commands, markers, size_t{2} * culling.marker_room * sizeof(Marker));
   const VkExtent2D size = frame.camera.area.extent;
-  gpu.reserve(commands, far_pixels, has_far_tier() ? size_t{size.width} * size.height * sizeof(uint) : 0);
+  gpu.reserve(commands, impostor_pixels, has_impostors() ? size_t{size.width} * size.height * sizeof(uint) : 0);
 
   gpu::barrier(commands, gpu::kEverything, gpu::kTransfer);
   scene.update(commands, frame);
   gpu.upload(commands, constants, gpu::bytes_of(std::span(&culling, 1)));
-  std::array<Kind, kTypes> seen;
+  std::array<TypeParams, kTypes> seen;
   for (size_t type = 0; type < kTypes; ++type) {
-    seen[type] = kind_in_view(shared.types.kinds[type], shared.types.types[type], view, frame.far_pixels);
+    seen[type] = params_in_view(shared.types.type_params[type], shared.types.types[type], view, frame.far_pixels);
     if (!(frame.outline_pixels > 0)) seen[type].flags &= ~kIsOutlined;
   }
-  gpu.upload(commands, kinds, gpu::bytes_of(seen));
+  gpu.upload(commands, type_params, gpu::bytes_of(seen));
 
   std::vector<gpu::Resource> resources = {constants.get()};
   for (const gpu::Buffer& column : shared.units.columns) resources.emplace_back(column.get());
   const TypeStore& types = shared.types;
-  for (const TypeStore::Table* table : {&types.part_table, &types.clips, &types.poses, &types.sprites, &types.texels})
+  for (const TypeStore::Table* table : {&types.part_table, &types.clips, &types.poses, &types.impostors, &types.texels})
     resources.emplace_back(table->buffer.get());
-  for (const gpu::Buffer* own : {&kinds, &memories, &motions, &near_slots, &far_slots, &far_counts, &entries,
-                                 &draw_commands, &markers, &far_pixels, &tally}) {
+  for (const gpu::Buffer* own : {&type_params, &lod_states, &clip_fades, &near_slots, &impostor_slots, &impostor_counts,
+                                 &entries, &draw_commands, &markers, &impostor_pixels, &counters}) {
     resources.emplace_back(own->get());
   }
   tables = shared.table_layout.make_set(resources);
@@ -91,8 +91,8 @@ void Viewport::State::bind(VkCommandBuffer commands, VkPipelineBindPoint point) 
 
 void Viewport::State::report(VkCommandBuffer commands) const {
   gpu::barrier(commands, gpu::kCompute | gpu::kTransfer, gpu::kEverything);
-  const VkBufferCopy whole{.size = sizeof(Tally)};
-  vkCmdCopyBuffer(commands, tally.get(), finished_tally.get(), 1, &whole);
+  const VkBufferCopy whole{.size = sizeof(Counters)};
+  vkCmdCopyBuffer(commands, counters.get(), finished_tally.get(), 1, &whole);
   gpu::barrier(commands, gpu::kTransfer, VK_PIPELINE_STAGE_2_HOST_BIT);
 }
 
@@ -111,9 +111,9 @@ size_t Viewport::State::draw_meshes(VkCommandBuffer commands, bool is_shadow) co
     const uint list = command_list(is_shadow, is_two_sided);
     const uint first = list * culling.command_room;
     shared.layout.push(commands, first);
-    vkCmdDrawIndexedIndirectCount(commands, draw_commands.get(), first * sizeof(Command), tally.get(),
-                                  offsetof(Tally, commands) + list * sizeof(uint), culling.command_room,
-                                  sizeof(Command));
+    vkCmdDrawIndexedIndirectCount(commands, draw_commands.get(), first * sizeof(DrawCommand), counters.get(),
+                                  offsetof(Counters, commands) + list * sizeof(uint), culling.command_room,
+                                  sizeof(DrawCommand));
     ++draws;
   }
   return draws;
@@ -131,7 +131,7 @@ void Viewport::cull(VkCommandBuffer commands, const Frame& frame) {
   state.begin(commands, frame, 3 * slots, frame.marker_distance > 0 ? 2 * slots : 0);
   shared.units.list_refused(frame.view().frustum, shared.types.types, state.refused);
 
-  vkCmdFillBuffer(commands, state.tally.get(), 0, VK_WHOLE_SIZE, 0);
+  vkCmdFillBuffer(commands, state.counters.get(), 0, VK_WHOLE_SIZE, 0);
   gpu::barrier(commands, gpu::kTransfer, gpu::kCompute);
   state.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
   dispatch(commands, shared.cull, state.blocks);
@@ -148,9 +148,9 @@ size_t Viewport::draw_shadows(VkCommandBuffer commands) {
 
 void Viewport::rasterize_far(VkCommandBuffer commands) {
   const State& state = *state_;
-  if (!state.has_far_tier()) return;
+  if (!state.has_impostors()) return;
   const VkExtent2D size = state.frame.camera.area.extent;
-  vkCmdFillBuffer(commands, state.far_pixels.get(), 0, size_t{size.width} * size.height * sizeof(uint), kNothing);
+  vkCmdFillBuffer(commands, state.impostor_pixels.get(), 0, size_t{size.width} * size.height * sizeof(uint), kNothing);
   gpu::barrier(commands, gpu::kTransfer, gpu::kCompute);
   state.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
   dispatch(commands, state.shared.rasterize_far, kBlockSlots / kGroupSize, state.blocks);
@@ -160,7 +160,7 @@ void Viewport::rasterize_far(VkCommandBuffer commands) {
 size_t Viewport::draw(VkCommandBuffer commands) {
   const State& state = *state_;
   const size_t draws = state.draw_meshes(commands, false);
-  if (!state.has_far_tier()) return draws;
+  if (!state.has_impostors()) return draws;
   gpu::use(commands, state.shared.resolve_far, raster_of(state.frame.camera));
   vkCmdDraw(commands, 3, 1, 0, 0);
   return draws + 1;
@@ -171,19 +171,20 @@ size_t Viewport::draw_markers(VkCommandBuffer commands) {
   if (state.culling.marker_room == 0) return 0;
   state.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
   gpu::use(commands, state.shared.rings, raster_of(state.frame.camera));
-  vkCmdDrawIndirect(commands, state.tally.get(), offsetof(Tally, rings), 1, 0);
+  vkCmdDrawIndirect(commands, state.counters.get(), offsetof(Counters, rings), 1, 0);
   gpu::use(commands, state.shared.bars, raster_of(state.frame.camera));
-  vkCmdDrawIndirect(commands, state.tally.get(), offsetof(Tally, bars), 1, 0);
+  vkCmdDrawIndirect(commands, state.counters.get(), offsetof(Counters, bars), 1, 0);
   return 2;
 }
 
 std::span<const crowd::Refused> Viewport::refused() const { return state_->refused; }
 
 Counts Viewport::counts() const {
-  const auto tally = load<Tally>(state_->finished_tally.mapped);
-  Counts counts{tally.meshes, tally.far - tally.far_leaving, tally.rings.x / 6, tally.bars.x / 6};
-  counts.batches = size_t{tally.commands[0]} + tally.commands[1] + min(tally.far, 1U) + min(tally.rings.x, 1U) +
-                   min(tally.bars.x, 1U);
+  const auto counters = load<Counters>(state_->finished_tally.mapped);
+  Counts counts{counters.meshes, counters.impostors - counters.impostors_leaving, counters.rings.x / 6,
+                counters.bars.x / 6};
+  counts.batches = size_t{counters.commands[0]} + counters.commands[1] + min(counters.impostors, 1U) +
+                   min(counters.rings.x, 1U) + min(counters.bars.x, 1U);
   return counts;
 }
 

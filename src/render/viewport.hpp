@@ -11,9 +11,9 @@ struct Viewport::State {
   void begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count);
   void bind(VkCommandBuffer commands, VkPipelineBindPoint point) const;
   size_t draw_meshes(VkCommandBuffer commands, bool is_shadow) const;
-  /// Copies the tally to where the CPU can read it.
+  /// Copies the counters to where the CPU can read it.
   void report(VkCommandBuffer commands) const;
-  bool has_far_tier() const { return blocks > 0 && frame.far_pixels > 0; }
+  bool has_impostors() const { return blocks > 0 && frame.far_pixels > 0; }
 
   Renderer::State& shared;
   SceneSet scene;
@@ -24,17 +24,17 @@ struct Viewport::State {
   std::vector<crowd::Refused> refused;
 
   gpu::Buffer constants;
-  gpu::Buffer kinds;
-  gpu::Buffer memories;
-  gpu::Buffer motions;
+  gpu::Buffer type_params;
+  gpu::Buffer lod_states;
+  gpu::Buffer clip_fades;
   gpu::Buffer near_slots;
-  gpu::Buffer far_slots;
-  gpu::Buffer far_counts;
+  gpu::Buffer impostor_slots;
+  gpu::Buffer impostor_counts;
   gpu::Buffer entries;
   gpu::Buffer draw_commands;
   gpu::Buffer markers;
-  gpu::Buffer far_pixels;
-  gpu::Buffer tally;
+  gpu::Buffer impostor_pixels;
+  gpu::Buffer counters;
   gpu::Buffer finished_tally;
   gpu::Owned<VkDescriptorSet> tables;
 };

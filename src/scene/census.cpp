@@ -15,8 +15,8 @@ Counts count(const gltf::Document& document, const Survey& survey) {
   return counts;
 }
 
-Box world_bounds(const gltf::Document& document, const Survey& survey) {
-  Box exact;
+Aabb world_bounds(const gltf::Document& document, const Survey& survey) {
+  Aabb exact;
   const auto for_each_copy = [&](const auto& body) {
     for (const Draw& draw : survey.draws) {
       const Geometry& geometry = survey.geometries[draw.geometry];
@@ -31,7 +31,7 @@ Box world_bounds(const gltf::Document& document, const Survey& survey) {
         transform_point(matrix, geometry.positions.get<3>(survey.topologies[geometry.topology].vertices.front())));
   });
   for_each_copy([&](const Geometry& geometry, const dmat4& matrix) {
-    const Box outer = transformed(geometry.bounds, matrix);
+    const Aabb outer = transformed(geometry.bounds, matrix);
     if (exact.contains(outer)) return;
     if (dmat3(matrix) == dmat3(1)) {
       exact.add(outer);

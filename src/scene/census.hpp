@@ -9,6 +9,6 @@ namespace muster::scene {
 Counts count(const gltf::Document& document, const Survey& survey);
 
 /// The exact box around every drawn vertex, in the rest pose; skinned ones are taken as they are stored.
-Box world_bounds(const gltf::Document& document, const Survey& survey);
+Aabb world_bounds(const gltf::Document& document, const Survey& survey);
 
 }  // namespace muster::scene

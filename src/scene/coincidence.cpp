@@ -7,7 +7,7 @@
 namespace muster::scene {
 namespace {
 
-using geometry::Patch;
+using geometry::MeshView;
 using geometry::Triangle;
 
 // A decal is found by points spread over its area.
@@ -34,8 +34,8 @@ struct Item {
   Id draw;
   Id copy;
   Ids neighbours;  ///< that touch it, and look different
-  Box contact;     ///< where those do
-  Box aligned;     ///< where those do that are turned as it is, and so could have the very same corners
+  Aabb contact;     ///< where those do
+  Aabb aligned;     ///< where those do that are turned as it is, and so could have the very same corners
 };
 
 /// A point on an item, and the faces of others that it lies on.
@@ -46,10 +46,10 @@ struct Probe {
   std::vector<Face> found;
 };
 
-Patch patch_of(const Survey& survey, Id geometry) {
+MeshView view_of(const Survey& survey, Id geometry) {
   return {&survey.topology_of(geometry), survey.geometries[geometry].positions};
 }
-Box intersection(const Box& a, const Box& b) { return {glm::max(a.low, b.low), glm::min(a.high, b.high)}; }
+Aabb intersection(const Aabb& a, const Aabb& b) { return {glm::max(a.low, b.low), glm::min(a.high, b.high)}; }
 
 bool is_square_to_axes(const dmat3& matrix) {
   const auto is_axis = [](const dvec3& column) {
@@ -64,7 +64,7 @@ class Finder {
   Finder(const gltf::Document& document, const Survey& survey, double gap)
       : document_(document), survey_(survey), gap_(gap) {
     find_looks();
-    Box whole;
+    Aabb whole;
     for (Id draw = 0; draw < survey.draws.size(); ++draw) {
       if (survey.topology_of(survey.draws[draw].geometry).triangles() == 0) continue;
       for (Id copy = 0; copy < survey.draws[draw].copies(); ++copy) {
@@ -93,7 +93,7 @@ class Finder {
 
   /// With the rounding of the draw's own floats.
   double tie_of(Id draw, const dmat4& matrix) const {
-    const Box& bounds = geometry_of(draw).bounds;
+    const Aabb& bounds = geometry_of(draw).bounds;
     return tie_ +
            0x1p-22 * largest(glm::max(glm::abs(bounds.low), glm::abs(bounds.high))) * largest(axis_scales(matrix));
   }
@@ -182,9 +182,9 @@ class Finder {
       const dmat4 matrix = placement_of(document_, survey_, draw, 0);
       const double scale = largest(axis_scales(matrix));
       if (!(scale > 0)) return;
-      const Patch patch = patch_of(survey_, survey_.draws[draw].geometry);
+      const MeshView view = view_of(survey_, survey_.draws[draw].geometry);
       for (const Ids& triangles :
-           geometry::find_self_overlaps(patch, geometry_of(draw).bounds, reach_of(draw, matrix) / scale)) {
+           geometry::find_self_overlaps(view, geometry_of(draw).bounds, reach_of(draw, matrix) / scale)) {
         std::vector<Face> faces;
         faces.reserve(triangles.size());
         for (const Id triangle : triangles) faces.push_back({draw, 0, triangle});
@@ -214,7 +214,7 @@ class Finder {
       const Look& look = looks_[item.draw];
       size_t tried = 0;
       tree.search(
-          [&](const Box& box) { return geometry::touch(box, boxes_[i]); },
+          [&](const Aabb& box) { return geometry::touch(box, boxes_[i]); },
           [&](Id other) {
             const Id draw = items_[other].draw;
             if (looks_[draw].key != look.key && looks_[draw].space == look.space && share_a_scene(item.draw, draw))
@@ -223,7 +223,7 @@ class Finder {
           });
       const dmat3 turn(item.neighbours.empty() ? dmat4(1) : matrix_of(static_cast<Id>(i)));
       for (const Id other : item.neighbours) {
-        const Box shared = intersection(boxes_[i], boxes_[other]);
+        const Aabb shared = intersection(boxes_[i], boxes_[other]);
         const dmat3 other_turn(matrix_of(other));
         item.contact.add(shared);
         if (turn == other_turn || (is_square_to_axes(turn) && is_square_to_axes(other_turn))) item.aligned.add(shared);
@@ -241,19 +241,19 @@ class Finder {
 
   /// The triangles of an item that an aligned neighbour could have too, by their corners in any order.
   std::vector<Keyed> key_triangles(Id item, const dvec3& origin) const {
-    const Patch patch = patch_of(survey_, survey_.draws[items_[item].draw].geometry);
+    const MeshView view = view_of(survey_, survey_.draws[items_[item].draw].geometry);
     const dmat4 matrix = matrix_of(item);
-    std::vector<Hash> corners(patch.topology->vertices.size());
+    std::vector<Hash> corners(view.topology->vertices.size());
     size_t inside = 0;
     for (size_t i = 0; i < corners.size(); ++i) {
-      const dvec3 point = transform_point(matrix, patch.positions.get<3>(patch.topology->vertices[i]));
+      const dvec3 point = transform_point(matrix, view.positions.get<3>(view.topology->vertices[i]));
       if (!geometry::touch(items_[item].aligned, {point, point})) continue;
       const dvec3 cell = glm::floor((point - origin) / (4 * tie_) + 0.4142);
       corners[i] = hash_of(cell.x, cell.y, cell.z);
       ++inside;
     }
     std::vector<Keyed> keyed;
-    const Ids& indices = patch.topology->indices;
+    const Ids& indices = view.topology->indices;
     for (size_t i = 0; inside >= 3 && i < indices.size(); i += 3) {
       const std::array own = {corners[indices[i]], corners[indices[i + 1]], corners[indices[i + 2]]};
       if (own[0] != 0 && own[1] != 0 && own[2] != 0 && own[0] != own[1] && own[1] != own[2] && own[2] != own[0])
@@ -347,7 +347,7 @@ class Finder {
         }
         points.push_back(transform_point(inverse, probes[queries[k].probe].point));
       }
-      for (const auto [point, triangle] : geometry::find_hits(patch_of(survey_, geometries[i]), points, gap)) {
+      for (const auto [point, triangle] : geometry::find_hits(view_of(survey_, geometries[i]), points, gap)) {
         const auto [id, item] = queries[point];
         const Face face = face_of(item, triangle);
         const Triangle placed = triangle_of(document_, survey_, face);
@@ -367,11 +367,11 @@ class Finder {
         group_by(touching, [&](Id item) { return survey_.draws[items_[item].draw].geometry; });
     std::vector<std::vector<Probe>> by_item(items_.size());
     parallel_for(by_geometry.size(), 1, [&](size_t i) {
-      const Patch patch = patch_of(survey_, survey_.draws[items_[by_geometry[i].front()].draw].geometry);
-      const Ids triangles = geometry::sample_triangles(patch, kSamples);
+      const MeshView view = view_of(survey_, survey_.draws[items_[by_geometry[i].front()].draw].geometry);
+      const Ids triangles = geometry::sample_triangles(view, kSamples);
       std::vector<dvec3> points;
       for (const Id triangle : triangles)
-        points.push_back(geometry::triangle_of(patch, triangle).at(geometry::sample_weights(points.size())));
+        points.push_back(geometry::triangle_of(view, triangle).at(geometry::sample_weights(points.size())));
       for (const Id item : by_geometry[i]) {
         const dmat4 matrix = matrix_of(item);
         for (size_t k = 0; k < points.size(); ++k) {
@@ -427,7 +427,7 @@ class Finder {
   double tie_ = 0;
   std::vector<Look> looks_;  ///< by draw
   std::vector<Item> items_;
-  std::vector<Box> boxes_;  ///< by item
+  std::vector<Aabb> boxes_;  ///< by item
 };
 
 }  // namespace
@@ -439,7 +439,7 @@ dmat4 placement_of(const gltf::Document& document, const Survey& survey, Id draw
 
 Triangle triangle_of(const gltf::Document& document, const Survey& survey, const Face& face) {
   const dmat4 matrix = placement_of(document, survey, face.draw, face.copy);
-  Triangle triangle = geometry::triangle_of(patch_of(survey, survey.draws[face.draw].geometry), face.triangle);
+  Triangle triangle = geometry::triangle_of(view_of(survey, survey.draws[face.draw].geometry), face.triangle);
   for (dvec3& corner : triangle.corners) corner = transform_point(matrix, corner);
   if (mirrors(matrix)) std::swap(triangle.corners[1], triangle.corners[2]);
   return triangle;
@@ -464,7 +464,7 @@ Contact contact_of(const gltf::Document& document, const Survey& survey, const S
     contact.grid =
         std::max(contact.grid, document.accessors[positions].precision() *
                                    largest(axis_scales(placement_of(document, survey, face.draw, face.copy))));
-    const dvec3 normal = geometry::triangle_of(patch_of(survey, draw.geometry), face.triangle).cross();
+    const dvec3 normal = geometry::triangle_of(view_of(survey, draw.geometry), face.triangle).cross();
     const dvec3 placed = glm::abs(triangle_of(document, survey, face).cross());
     contact.is_square = contact.is_square && (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1 &&
                         placed.x + placed.y + placed.z <= (1 + 1e-6) * largest(placed);

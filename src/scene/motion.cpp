@@ -11,11 +11,11 @@ namespace {
 // In radians: rotations are sampled this finely, and boxes are padded for what lies between.
 constexpr double kLargestTurn = 0.05;
 
-Box padded(const Box& box, double margin) { return {box.low - margin, box.high + margin}; }
-double radius_of(const Box& box) { return glm::length(glm::max(glm::abs(box.low), glm::abs(box.high))); }
+Aabb padded(const Aabb& box, double margin) { return {box.low - margin, box.high + margin}; }
+double radius_of(const Aabb& box) { return glm::length(glm::max(glm::abs(box.low), glm::abs(box.high))); }
 
 /// A cubic segment lies within the hull of its Bezier points.
-void add_values(const gltf::Document& document, const Json& sampler, Box& box) {
+void add_values(const gltf::Document& document, const Json& sampler, Aabb& box) {
   const Stream times = document.stream(sampler["input"].id());
   const Stream values = document.stream(sampler["output"].id());
   if (sampler["interpolation"] != Json("CUBICSPLINE")) {
@@ -93,35 +93,35 @@ MotionBounds::MotionBounds(const gltf::Document& document, const Survey& survey)
     moves[node] = range_of_[node] != kNone || (parent != kNone && moves[parent]);
     scales_[node] = largest(axis_scales(moves[node] ? document.nodes[node].matrix() : survey.nodes[node].world));
     if (range_of_[node] != kNone) {
-      const Box& scales = ranges_[range_of_[node]].scales;
+      const Aabb& scales = ranges_[range_of_[node]].scales;
       scales_[node] = std::max(largest(glm::abs(scales.low)), largest(glm::abs(scales.high)));
     }
     if (moves[node] && parent != kNone) scales_[node] *= scales_[parent];
   }
 }
 
-Box MotionBounds::turned(const Box& box, const Range& range) const {
-  Box result;
+Aabb MotionBounds::turned(const Aabb& box, const Range& range) const {
+  Aabb result;
   const auto add = [&](const dquat& rotation) { result.add(transformed(box, Trs{.rotation = rotation}.matrix())); };
   add(range.rest_rotation);
   for (const Json* sampler : range.rotations) for_each_rotation(document_, *sampler, add);
   return padded(result, range.rotations.empty() ? 0 : radius_of(box) * kLargestTurn / 2);
 }
 
-Box MotionBounds::swept(const std::vector<std::pair<Id, Box>>& boxes) const {
+Aabb MotionBounds::swept(const std::vector<std::pair<Id, Aabb>>& boxes) const {
   // A box grows at every turn, so a long chain is also bounded by a ball around each node.
   struct Volume {
-    Box box;
+    Aabb box;
     double radius = 0;
 
-    void add(const Box& other, double other_radius) {
+    void add(const Aabb& other, double other_radius) {
       box.add(other);
       radius = std::max(radius, other_radius);
     }
   };
   std::map<std::pair<Id, Id>, Volume, std::greater<>> pending;  // deepest first
   for (const auto& [node, box] : boxes) pending[{depths_[node], node}].add(box, radius_of(box));
-  Box world;
+  Aabb world;
   while (!pending.empty()) {
     const Id node = pending.begin()->first.second;
     auto [box, radius] = pending.extract(pending.begin()).mapped();
@@ -131,7 +131,7 @@ Box MotionBounds::swept(const std::vector<std::pair<Id, Box>>& boxes) const {
       radius = radius * largest(axis_scales(matrix)) + glm::length(dvec3(matrix[3]));
     } else {
       const Range& range = ranges_[range_of_[node]];
-      Box scaled;
+      Aabb scaled;
       for (const dvec3& scale : {range.scales.low, range.scales.high})
         scaled.add(transformed(box, Trs{.scale = scale}.matrix()));
       radius *= std::max(largest(glm::abs(range.scales.low)), largest(glm::abs(range.scales.high)));

@@ -14,18 +14,18 @@ class MotionBounds {
   double largest_scale(Id node) const { return scales_[node]; }
 
   /// A box in the world that always holds each of these boxes, which are in their nodes' spaces.
-  Box swept(const std::vector<std::pair<Id, Box>>& boxes) const;
+  Aabb swept(const std::vector<std::pair<Id, Aabb>>& boxes) const;
 
  private:
   /// The values that a node's own transform takes.
   struct Range {
-    Box translations;
-    Box scales;
+    Aabb translations;
+    Aabb scales;
     std::vector<const Json*> rotations;  ///< samplers
     dquat rest_rotation;
   };
 
-  Box turned(const Box& box, const Range& range) const;
+  Aabb turned(const Aabb& box, const Range& range) const;
 
   const gltf::Document& document_;
   const Survey& survey_;

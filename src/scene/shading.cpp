@@ -15,10 +15,6 @@ using gltf::kSlots;
 
 namespace {
 
-constexpr Id kClamp = 33071;
-constexpr Id kMirror = 33648;
-constexpr Id kRepeat = 10497;
-
 void read_texture(const gltf::Document& document, const Json& info, Channel& channel) {
   const Json transform = document.has_undeclared_transforms ? Json() : gltf::extension(info, gltf::kTextureTransform);
   channel.set = std::min<size_t>(transform["texCoord"].id(info["texCoord"].id(0)), kUvSets - 1);
@@ -34,7 +30,7 @@ void read_texture(const gltf::Document& document, const Json& info, Channel& cha
   channel.is_copy = channel.set > 0 || !transform.is_null();
   const Json sampler = sampler_id == kNone ? Json() : document.samplers[sampler_id];
   channel.wrap = {sampler["wrapS"].id(kRepeat), sampler["wrapT"].id(kRepeat)};
-  channel.is_nearest = sampler["magFilter"].id() == 9728;
+  channel.is_nearest = sampler["magFilter"].id() == kNearest;
 }
 
 /// What three.js makes one texture of.
@@ -62,10 +58,10 @@ void drop_defaults(Json& json) {
 }
 
 int wrapped(double texel, int size, Id wrap) {
-  if (wrap == kClamp) return static_cast<int>(std::clamp(texel, 0.0, size - 1.0));
+  if (wrap == kClampToEdge) return static_cast<int>(std::clamp(texel, 0.0, size - 1.0));
   const double tile = std::floor(texel / size);
   const int inside = std::clamp(static_cast<int>(texel - tile * size), 0, size - 1);
-  return wrap == kMirror && std::fmod(tile, 2) != 0 ? size - 1 - inside : inside;
+  return wrap == kMirroredRepeat && std::fmod(tile, 2) != 0 ? size - 1 - inside : inside;
 }
 
 vec4 plain_texel(Content content) { return content == Content::normal ? vec4(0.5F, 0.5F, 1, 1) : vec4(1); }
@@ -112,7 +108,7 @@ vec4 display(const Shader& shader, size_t slot, vec4 texel, const SurfacePoint& 
   const Channel& channel = shader.channels[slot];
   const gltf::Slot& kind = kSlots[slot];
   if (kind.content == Content::normal) texel = {glm::mix(vec2(0.5F), vec2(texel), channel.strength), texel.z, 1};
-  if (kind.texture == "occlusionTexture") texel = vec4(glm::mix(1.0F, texel.r, channel.strength));
+  if (slot == gltf::kOcclusion) texel = vec4(glm::mix(1.0F, texel.r, channel.strength));
   vec4 value = texel * channel.factor * (slot == kBaseColour ? point.colour : vec4(1));
   for (int k = 0; k < 4; ++k) {
     const auto covers = [&](const gltf::Factor& factor) {
@@ -125,6 +121,26 @@ vec4 display(const Shader& shader, size_t slot, vec4 texel, const SurfacePoint& 
   }
   if (slot == kBaseColour && shader.alpha_mode == AlphaMode::opaque) value.a = 1;
   return value;
+}
+
+FlatMaterial::FlatMaterial(const Shader& shader) {
+  const auto setting = [&](std::string_view extension, std::string_view name, double usual) {
+    return static_cast<float>(gltf::extension(shader.rest, extension)[name].number(usual));
+  };
+  const bool is_glossy =
+      base_colour_slot(shader) != kBaseColour || gltf::extension(shader.rest, kSlots[gltf::kDiffuse].owner).is_object();
+  colour = base_colour_factor(shader);
+  emission =
+      vec3(shader.channels[gltf::kEmission].factor) * setting("KHR_materials_emissive_strength", "emissiveStrength", 1);
+  metal = is_glossy ? 0 : shader.channels[gltf::kMetalAndRoughness].factor.b;
+  roughness = shader.channels[gltf::kMetalAndRoughness].factor.g;
+  transmission = setting("KHR_materials_transmission", "transmissionFactor", 0);
+  is_unlit = gltf::extension(shader.rest, "KHR_materials_unlit").is_object();
+}
+
+Hash Picture::hash() const {
+  std::call_once(hashed_, [&] { hash_ = hash_bytes(bytes_.span()); });
+  return hash_;
 }
 
 const image::Pixels& Picture::pixels() const {

@@ -23,12 +23,11 @@ struct SurfacePoint {
 /// An image, decoded when it is first sampled.
 class Picture {
  public:
-  Picture(Bytes bytes, Id index)
-      : bytes_(std::move(bytes)), index_(index), info_(image::probe(bytes_.span())), hash_(hash_bytes(bytes_.span())) {}
+  Picture(Bytes bytes, Id index) : bytes_(std::move(bytes)), index_(index), info_(image::probe(bytes_.span())) {}
 
   const image::Info& info() const { return info_; }
   Id index() const { return index_; }
-  Hash hash() const { return hash_; }
+  Hash hash() const;
   ByteSpan bytes() const { return bytes_.span(); }
   const image::Pixels& pixels() const;
 
@@ -36,7 +35,8 @@ class Picture {
   Bytes bytes_;
   Id index_;
   image::Info info_;
-  Hash hash_;
+  mutable std::once_flag hashed_;
+  mutable Hash hash_ = 0;
   mutable std::once_flag decoded_;
   mutable image::Pixels pixels_;
 };
@@ -77,6 +77,18 @@ inline vec4 base_colour_factor(const Shader& shader) {
   if (diffuse.is_null()) return shader.channels[base_colour_slot(shader)].factor;
   return {diffuse.at(0).number(1), diffuse.at(1).number(1), diffuse.at(2).number(1), diffuse.at(3).number(1)};
 }
+
+/// A material's factors as a plain renderer takes them, with its extensions applied. Colours are linear.
+struct FlatMaterial {
+  explicit FlatMaterial(const Shader& shader);
+
+  vec4 colour;
+  vec3 emission;
+  float metal;
+  float roughness;
+  float transmission;
+  bool is_unlit;
+};
 
 enum class Reading : uint8_t {
   decodable,  ///< takes a texture's fallback if its first image cannot be decoded

@@ -21,7 +21,7 @@ struct Geometry {
   Id slot;
   Id topology = kNone;
   Stream positions;
-  Box bounds;  ///< of the vertices in use
+  Aabb bounds;  ///< of the vertices in use
 };
 
 /// One primitive of one node.

@@ -70,11 +70,11 @@ Tint measure_tint(const gltf::Document& document, const gltf::Primitive& primiti
   return tint;
 }
 
-Pane pane_of(const geometry::Patch& patch, const dmat4& world, const Box& world_bounds) {
+Pane pane_of(const geometry::MeshView& view, const dmat4& world, const Aabb& world_bounds) {
   const dmat3 turn = normal_matrix(world);
   dvec3 widest(0);
-  for (size_t i = 0; i < std::min<size_t>(patch.topology->triangles(), 64); ++i) {
-    const dvec3 normal = turn * geometry::triangle_of(patch, i).cross();
+  for (size_t i = 0; i < std::min<size_t>(view.topology->triangles(), 64); ++i) {
+    const dvec3 normal = turn * geometry::triangle_of(view, i).cross();
     if (glm::length(normal) > glm::length(widest)) widest = normal;
   }
   return {world_bounds.centre(), widest / std::max(glm::length(widest), 1e-300), glm::length(world_bounds.size())};
@@ -104,15 +104,14 @@ float swap_change(const Tint& a, const Tint& b) {
   return sum / static_cast<float>(a.samples.size() * b.samples.size());
 }
 
-Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws,
-                    const std::function<Id(Id draw)>& material_of) {
+Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws) {
   Glass glass{std::move(draws)};
   Shaders shaders(document);
   Numbering looks;
   std::vector<std::pair<const Draw*, const Shader*>> firsts;
   for (const Id id : glass.draws) {
     const Draw& draw = survey.draws[id];
-    const Shader& shader = shaders.of(material_of(id));
+    const Shader& shader = shaders.of(primitive_of(document, draw).material);
     const bool varies = shader.uv_sets != 0 || document.stream(primitive_of(document, draw), "COLOR_0");
     const auto [number, is_new] =
         looks.add(hash_of(reinterpret_cast<uintptr_t>(&shader), varies ? draw.geometry : kNone));
@@ -135,7 +134,7 @@ std::vector<std::pair<Id, Id>> find_contrasting_layers(const gltf::Document& doc
   for (const Id id : glass.draws) {
     const Draw& draw = survey.draws[id];
     const Geometry& shape = survey.geometries[draw.geometry];
-    Box bounds;
+    Aabb bounds;
     for (Id copy = 0; copy < draw.copies(); ++copy)
       bounds.add(transformed(shape.bounds, placement_of(document, survey, id, copy)));
     panes.push_back(

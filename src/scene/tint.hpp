@@ -2,8 +2,6 @@
 
 // Viewers sort blended draws, and not the triangles in one. So whether two may be one draw depends on their tints.
 
-#include <functional>
-
 #include "scene/shading.hpp"
 #include "scene/survey.hpp"
 
@@ -32,8 +30,7 @@ struct Glass {
   Ids tint_of;  ///< by member of `draws`
   std::vector<Tint> tints;
 };
-Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws,
-                    const std::function<Id(Id draw)>& material_of);
+Glass measure_glass(const gltf::Document& document, const Survey& survey, Ids draws);
 
 /// Pairs of draws of clearly different tints, in which one hides much of the other from many directions.
 std::vector<std::pair<Id, Id>> find_contrasting_layers(const gltf::Document& document, const Survey& survey,

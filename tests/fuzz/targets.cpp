@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "audit/skim.hpp"
-#include "bake/format.hpp"
+#include "auditor/skim.hpp"
+#include "baker/format.hpp"
 #include "base/error.hpp"
 #include "gltf/read.hpp"
 #include "muster/optimize.hpp"
@@ -41,7 +41,7 @@ class Site {
 void model(ByteSpan input) {
   FileAudit audit;
   try {
-    census::skim_bytes(Bytes::borrow(input), audit);
+    auditor::skim_bytes(Bytes::borrow(input), audit);
   } catch (const Error&) {
     audit = {};  // the reader must meet what the skim refuses, too
   }
@@ -71,7 +71,7 @@ void tile(ByteSpan input) {
 }
 
 void character(ByteSpan input) {
-  const std::optional<Character> loaded = baking::read_character(gltf::read(Bytes::borrow(input), {}));
+  const std::optional<Character> loaded = baker::read_character(gltf::read(Bytes::borrow(input), {}));
   if (!loaded) return;
   loaded->type();
   std::vector<uint32_t> frames = {0};

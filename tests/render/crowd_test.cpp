@@ -71,9 +71,9 @@ TEST(Render, TheGpuListsWhatTheCpuDoes) {
           wanted[unit.paint.tint] = far_pixels > 0 ? 0 : 16U * list.level + unit.paint.dissolve;
       }
       std::map<Id, uint> found;
-      for (Id slot = 0; const uint memory : studio.memories()) {
+      for (Id slot = 0; const uint memory : studio.lod_states()) {
         if (crowd::was_listed(memory))
-          found[slot] = far_pixels > 0 ? 0 : 16 * crowd::level_of(memory) + crowd::dissolve_of(memory);
+          found[slot] = far_pixels > 0 ? 0 : 16 * crowd::lod_of(memory) + crowd::dissolve_of(memory);
         ++slot;
       }
       EXPECT_GT(wanted.size(), 500);
@@ -131,7 +131,7 @@ TEST(Render, BodyOutlineAndShadowAllHaveThePose) {
     EXPECT_LT(differences(picture(types()[0], path, 0xc000), wanted, 40), when_standing / 12);
 }
 
-TEST(Render, ASpriteLiesOverItsMeshInAnyPoseAndTurn) {
+TEST(Render, AImpostorLiesOverItsMeshInAnyPoseAndTurn) {
   Random random(2);
   Pool pool(240);
   for (int i = 0; i < 240; ++i) {
@@ -146,12 +146,12 @@ TEST(Render, ASpriteLiesOverItsMeshInAnyPoseAndTurn) {
   studio.look({0, 20, 66}, vec3(0));
   studio.frame.cross_fades = false;
   studio.frame.far_pixels = 30;
-  const Pixels sprites = studio.picture();
+  const Pixels impostors = studio.picture();
   EXPECT_EQ(studio.painter.counts().far, 240);
   studio.frame.far_pixels = 0;
   const Pixels meshes = studio.picture();
   const auto covered = static_cast<double>(coverage(meshes));
-  EXPECT_NEAR(static_cast<double>(coverage(sprites)) / covered, 1, 0.1);
+  EXPECT_NEAR(static_cast<double>(coverage(impostors)) / covered, 1, 0.1);
   const auto strays = [](const Pixels& picture, const Pixels& other) {
     return static_cast<double>(count_pixels(picture, [&](int x, int y) {
       bool is_beside = !is_covered(picture, x, y);
@@ -160,8 +160,9 @@ TEST(Render, ASpriteLiesOverItsMeshInAnyPoseAndTurn) {
       return !is_beside;
     }));
   };
-  EXPECT_LT(strays(sprites, meshes) / covered, 0.05) << "are over a pixel from the mesh";
-  EXPECT_LT(strays(meshes, sprites) / covered, 0.1) << "are over a pixel from the sprite, which may miss a thin spear";
+  EXPECT_LT(strays(impostors, meshes) / covered, 0.05) << "are over a pixel from the mesh";
+  EXPECT_LT(strays(meshes, impostors) / covered, 0.1)
+      << "are over a pixel from the impostor, which may miss a thin spear";
 }
 
 TEST(Render, AUnitDissolvesIntoTheFarTier) {
@@ -232,7 +233,7 @@ TEST(Render, BuffersTypesAndTargetsGrowWhileFramesAreInFlight) {
       grown.draw();
       scatter(pool, random, 5 << 2 * step, vec3(0), 400);
     }
-    // Levels are remembered, so both must come from the same place.
+    // Levels are initialized_states, so both must come from the same place.
     grown.look({0, 500, 0}, {0, 900, 1});
     grown.draw();
     aim(grown);
@@ -335,9 +336,9 @@ TEST(Render, TheFieldCoversWhatThePublishedMethodDoes) {
   };
   expect_agreement(picture(DrawPath::reference), {0, 900});
 
-  // Levels coarser than the sprites' own lose thin limbs. Without them, each band of the far tier agrees too.
+  // Levels coarser than the impostors' own lose thin limbs. Without them, each band of the far tier agrees too.
   for (Character& soldier : barracks.characters) {
-    const float texel = soldier.type().height / render::kSpriteTexels;
+    const float texel = soldier.type().height / render::kImpostorTexels;
     std::erase_if(soldier.levels, [&](const BakedLevel& level) { return level.error > texel; });
   }
   const Pixels finer = picture(DrawPath::reference);

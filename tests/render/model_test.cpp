@@ -1,7 +1,7 @@
 #include "gltf/read.hpp"
 #include "samples/scenes.hpp"
 #include "samples/soldier.hpp"
-#include "stage/picking.hpp"
+#include "viewer/picking.hpp"
 #include "studio.hpp"
 
 namespace muster::test {
@@ -13,12 +13,12 @@ struct Shown {
   std::vector<Json> picks;  ///< over a grid of the picture
 };
 
-Shown show(const gltf::Document& document, const stage::Orbit& orbit, Id clip = kNone, double seconds = 0) {
-  stage::Canvas canvas(device(), {400, 300});
+Shown show(const gltf::Document& document, const viewer::Orbit& orbit, Id clip = kNone, double seconds = 0) {
+  viewer::Canvas canvas(device(), {400, 300});
   render::SceneSet scene(*device().gpu);
   VkCommandBuffer commands = canvas.begin_frame();
-  const stage::Model model(*device().gpu, device().host, commands, document);
-  stage::Model::Posed posed{model.contents().rig.pose(clip, seconds)};
+  const viewer::Model model(*device().gpu, device().host, commands, document);
+  viewer::Model::Posed posed{model.contents().rig.pose(clip, seconds)};
   model.pose(commands, posed);
   const render::Camera camera = orbit.camera(canvas.area());
   scene.update(commands, {camera});
@@ -31,7 +31,7 @@ Shown show(const gltf::Document& document, const stage::Orbit& orbit, Id clip = 
   for (int y = 15; y < 300; y += 30) {
     for (int x = 20; x < 400; x += 40) {
       const vec2 point = (vec2(x, y) + 0.5F) / vec2(200, 150) - 1.0F;
-      const auto picked = stage::pick(model.contents(), posed, orbit.ray(point, canvas.area()));
+      const auto picked = viewer::pick(model.contents(), posed, orbit.ray(point, canvas.area()));
       EXPECT_EQ(picked.has_value(), is_covered(shown.picture, x, y)) << x << ", " << y;
       if (picked) shown.picks.push_back(picked->properties.hash());
     }
@@ -41,7 +41,7 @@ Shown show(const gltf::Document& document, const stage::Orbit& orbit, Id clip = 
 
 TEST(View, AnOptimizedTownLooksAndPicksTheSameInFewerDraws) {
   const Builder town = samples::town(1, {36, 12, 64, 120, true});
-  const stage::Orbit orbit = stage::Orbit::between({-10, 45, -10}, {20, 0, 20}, 0.8F);
+  const viewer::Orbit orbit = viewer::Orbit::between({-10, 45, -10}, {20, 0, 20}, 0.8F);
   const Shown before = show(town.document, orbit);
   const Shown after = show(optimized(town).document, orbit);
   EXPECT_GT(before.draws, 10 * after.draws);
@@ -55,7 +55,7 @@ TEST(View, AClipPosesSkinsAndMorphsAsBakeDoes) {
   const Path folder = scratch();
   save(folder / "rig.glb", rig.glb());
   bake(folder / "rig.glb", folder / "still.glb", {.pose = BakeOptions::Moment{"walk", 0.3}});
-  const stage::Orbit orbit = stage::Orbit::between({45, 5, -3}, {40, 3.5, -7}, 0.8F);
+  const viewer::Orbit orbit = viewer::Orbit::between({45, 5, -3}, {40, 3.5, -7}, 0.8F);
   const Pixels wanted = show(gltf::read(folder / "still.glb"), orbit).picture;
   EXPECT_LT(differences(show(rig.document, orbit, 0, 0.3).picture, wanted, 24), 30);
   EXPECT_GT(differences(show(rig.document, orbit).picture, wanted, 24), 1000);
@@ -65,8 +65,8 @@ TEST(View, BackFacesAreCulledUnderAMirrorToo) {
   for (const double mirror : {1, -1}) {
     Builder builder;
     builder.node("sign", builder.mesh(panel(2), builder.material(vec4(1))), at({-mirror, -1, 0}, 0, {mirror, 1, 1}));
-    EXPECT_GT(coverage(show(builder.document, stage::Orbit::between({0, 1, 5}, vec3(0), 0.8F)).picture), 10000);
-    EXPECT_EQ(coverage(show(builder.document, stage::Orbit::between({0, 1, -5}, vec3(0), 0.8F)).picture), 0);
+    EXPECT_GT(coverage(show(builder.document, viewer::Orbit::between({0, 1, 5}, vec3(0), 0.8F)).picture), 10000);
+    EXPECT_EQ(coverage(show(builder.document, viewer::Orbit::between({0, 1, -5}, vec3(0), 0.8F)).picture), 0);
   }
 }
 
@@ -79,7 +79,7 @@ TEST(View, ANormalMapBendsTheLightAlikeWithAndWithoutTangents) {
     builder.node("wall", builder.mesh(shape, builder.material(
                                                  {0.5, 0.5, 0.5, 1}, kNone,
                                                  Json::object({{"normalTexture", Json::object({{"index", map}})}}))));
-    return int{show(builder.document, stage::Orbit::between({2, 2, 5}, {1, 1, 0}, 0.8F)).picture.at(200, 150)[1]};
+    return int{show(builder.document, viewer::Orbit::between({2, 2, 5}, {1, 1, 0}, 0.8F)).picture.at(200, 150)[1]};
   };
   EXPECT_GT(brightness({0, 0.9, 0.4}, true), brightness({0, -0.9, 0.4}, true) + 30) << "the sun is above";
   for (const vec3& bent : {vec3(0, 0.9, 0.4), vec3(0.9, 0, 0.4)})

@@ -4,15 +4,15 @@
 
 namespace muster::test {
 
-stage::Device& device() {
-  static std::optional<stage::Device> shared;
-  // It goes before the tests end, so that what it leaks is reported while the layer is still loaded.
+viewer::Device& device() {
+  static std::optional<viewer::Device> shared;
+  // It outputs before the tests end, so that what it leaks is reported while the layer is still loaded.
   struct Closer : testing::EmptyTestEventListener {
     void OnEnvironmentsTearDownStart(const testing::UnitTest&) override { shared.reset(); }
   };
   if (!shared) {
     shared.emplace(
-        stage::DeviceWishes{.complain = [](const char* words) { ADD_FAILURE() << words; }, .frames_in_flight = 2});
+        viewer::DeviceWishes{.complain = [](const char* words) { ADD_FAILURE() << words; }, .frames_in_flight = 2});
     testing::UnitTest::GetInstance()->listeners().Append(new Closer);
   }
   return *shared;
@@ -25,12 +25,12 @@ Studio::Studio(crowd::Pool& pool, const std::vector<render::TypeData>& types, Dr
 }
 
 void Studio::look(const vec3& eye, const vec3& target) {
-  frame.camera = stage::Orbit::between(eye, target, battle::kViewAngle).camera(canvas.area());
+  frame.camera = viewer::Orbit::between(eye, target, battle::kViewAngle).camera(canvas.area());
 }
 
 void Studio::draw() {
   VkCommandBuffer commands = canvas.begin_frame();
-  stage::CrowdPainter::Extras extras;
+  viewer::CrowdPainter::Extras extras;
   if (has_land) {
     painter.add_shadows(frame, 60);
     extras.prepare = [&] { land.prepare(commands, frame); };
@@ -46,8 +46,8 @@ Pixels Studio::picture() {
   return canvas.read();
 }
 
-std::vector<uint32_t> Studio::memories() {
-  const gpu::Buffer& source = painter.viewport.state().memories;
+std::vector<uint32_t> Studio::lod_states() {
+  const gpu::Buffer& source = painter.viewport.state().lod_states;
   VkCommandBuffer commands = canvas.begin_frame();
   const gpu::Buffer copy = device().gpu->buffer(source.size, gpu::Memory::readback);
   const VkBufferCopy whole{.size = source.size};

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "muster/bake.hpp"
-#include "stage/crowd_painter.hpp"
-#include "stage/land.hpp"
-#include "stage/orbit.hpp"
 #include "support.hpp"
+#include "viewer/crowd_painter.hpp"
+#include "viewer/land.hpp"
+#include "viewer/orbit.hpp"
 
 namespace muster::test {
 
@@ -12,7 +12,7 @@ using battle::DrawPath;
 using image::Pixels;
 
 /// Has two frames in flight, and fails the running test on any word from the validation layer.
-stage::Device& device();
+viewer::Device& device();
 
 /// A pool, and all that draws it.
 struct Studio {
@@ -24,11 +24,11 @@ struct Studio {
   void draw();
   Pixels picture();
   /// What the viewport remembers of each slot.
-  std::vector<uint32_t> memories();
+  std::vector<uint32_t> lod_states();
 
-  stage::Canvas canvas;
-  stage::CrowdPainter painter;
-  stage::Land land;
+  viewer::Canvas canvas;
+  viewer::CrowdPainter painter;
+  viewer::Land land;
   render::Frame frame;
   bool has_land = false;  ///< with shadows on it; without, the background is magenta
 };

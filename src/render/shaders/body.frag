@@ -13,5 +13,5 @@ void main() {
     const vec3 light = light_on(dot(facing, scene.to_sun) * sunlight_on(world, facing), facing.y);
     shown = painted(base, (surface.x & kIsUnlit) != 0 ? vec3(1) : light, shine.a) + shine.rgb;
   }
-  colour = vec4(veiled(shown, veil), 1);
+  colour = vec4(apply_fog(shown, fog), 1);
 }

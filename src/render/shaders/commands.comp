@@ -9,18 +9,18 @@ layout(local_size_x = kGroupSize) in;
 void main() {
   const uint bin = gl_GlobalInvocationID.x;
   if (bin == 0) {
-    tally.rings = uvec4(min(tally.rings.x, 6 * culling.marker_room), 1, 0, 0);
-    tally.bars = uvec4(min(tally.bars.x, 6 * culling.marker_room), 1, 6 * culling.marker_room, 0);
+    counters.rings = uvec4(min(counters.rings.x, 6 * culling.marker_room), 1, 0, 0);
+    counters.bars = uvec4(min(counters.bars.x, 6 * culling.marker_room), 1, 6 * culling.marker_room, 0);
   }
   const uint count = bins[bin];
   if (count == 0) return;
-  const uint first = atomicAdd(tally.entries, count);
+  const uint first = atomicAdd(counters.entries, count);
   bins[bin] = first;
   const bool is_shadow = bin >= kBins / 2;
-  const Kind kind = kinds[bin / kMeshLevels % kTypes];
-  for (uint index = kind.first_part; index < kind.first_part + kind.parts; ++index) {
+  const TypeParams params = type_params[bin / kMeshLods % kTypes];
+  for (uint index = params.first_part; index < params.first_part + params.parts; ++index) {
     const uint list = command_list(is_shadow, (parts[index].flags & kIsTwoSided) != 0);
-    commands[list * culling.command_room + atomicAdd(tally.commands[list], 1)] =
-        command_for(parts[index], index, bin % kMeshLevels, first, count, !is_shadow && (kind.flags & kIsOutlined) != 0);
+    commands[list * culling.command_room + atomicAdd(counters.commands[list], 1)] =
+        command_for(parts[index], index, bin % kMeshLods, first, count, !is_shadow && (params.flags & kIsOutlined) != 0);
   }
 }

@@ -25,9 +25,9 @@ void main() {
   const float width = round(clamp(1.3 * scene.focal_pixels / range, 9, 48));
   shape.xy = vec2(width, round(width / 12) + 2);
   // A badge is a square to the left of the bar, twice as tall.
-  const float badge = (value >> 8 & 255) > 0 ? 2 * shape.y : 0;
+  const float badge = get_bits(value, kBarRankBits) > 0 ? 2 * shape.y : 0;
   place = mix(vec2(-badge, min(shape.y - badge, 0)), shape.xy, corner);
-  const float lift = (value >> 16 != 0 ? 2 * shape.y - 1 : shape.y) + 0.25 * width;
+  const float lift = (get_bits(value, kBarShieldBits) != 0 ? 2 * shape.y - 1 : shape.y) + 0.25 * width;
   const vec2 origin = round((top.xy / top.w * 0.5 + 0.5) * scene.size - vec2(0.5 * width, lift));
   // In front of all else, and the nearer bar wins whatever their order.
   const float depth = abs(scene.nearest_depth - 0.01 * min(range / scene.marker_distance, 1));

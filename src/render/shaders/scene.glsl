@@ -6,7 +6,7 @@
 
 layout(set = 0, binding = 0, scalar) uniform SceneBlock { Scene scene; };
 layout(set = 0, binding = 1) uniform sampler2DShadow shadow_map;
-layout(set = 0, binding = 2) uniform sampler2D fog_map;
+layout(set = 0, binding = 2) uniform sampler2D fog_of_war_map;
 
 /// The share of the sun that reaches a point.
 float sunlight_at(vec3 world) {
@@ -25,11 +25,11 @@ vec3 ambient_on(float facing_up) { return mix(scene.ground, scene.sky, facing_up
 vec3 light_on(float facing_sun, float facing_up) { return scene.sun * max(facing_sun, 0) + ambient_on(facing_up); }
 
 /// What haze and the fog of war do to a colour: it is multiplied by `a`, and `rgb` is added.
-vec4 veil_at(vec3 world) {
+vec4 fog_at(vec3 world) {
   const float clear = exp2(-distance(world, scene.eye) * scene.haze_density);
   float seen = 1;
-  if (scene.has_fog != 0) seen = textureLod(fog_map, (world.xz - scene.fog_low) * scene.fog_scale, 0).r;
+  if (scene.has_fog_of_war != 0) seen = textureLod(fog_of_war_map, (world.xz - scene.fog_of_war_low) * scene.fog_of_war_scale, 0).r;
   return vec4(scene.haze * (1 - clear), clear * seen);
 }
 
-vec3 veiled(vec3 colour, vec4 veil) { return colour * veil.a + veil.rgb; }
+vec3 apply_fog(vec3 colour, vec4 fog) { return colour * fog.a + fog.rgb; }

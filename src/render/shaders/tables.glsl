@@ -12,25 +12,24 @@ layout(set = 1, binding = 1) readonly buffer Column { uint words[]; } columns[kC
 readonly TABLE(2, Part, parts);
 readonly TABLE(3, Clip, clips);
 readonly TABLE(4, uvec2, poses);
-readonly TABLE(5, Sprite, sprites);
+readonly TABLE(5, Impostor, impostors);
 readonly TABLE(6, uint, texels);
-readonly TABLE(7, Kind, kinds);
-/// By slot: the byte of crowd/rules.hpp, then the shadow's level plus 1, the type, and the clip.
-WRITABLE TABLE(8, uint, memories);
-/// By slot: the frame that was shown last and the frame of the clip before, in 11 bits each, then the latter's weight.
-WRITABLE TABLE(9, uint, motions);
+readonly TABLE(7, TypeParams, type_params);
+/// By slot; see render/fields.hpp for these two.
+WRITABLE TABLE(8, uint, lod_states);
+WRITABLE TABLE(9, uint, clip_fades);
 WRITABLE TABLE(10, uint, near_slots);
 /// Each block of slots has room for its own, sorted by size.
-WRITABLE TABLE(11, uint, far_slots);
-WRITABLE TABLE(12, uint, far_counts);
-/// Slots in the order of their bins, with the high bit set for those that are leaving. Or else the CPU's instances.
+WRITABLE TABLE(11, uint, impostor_slots);
+WRITABLE TABLE(12, uint, impostor_counts);
+/// The draw lists: entries in the order of their bins, or else the CPU's instances.
 WRITABLE TABLE(13, uint, entries);
-WRITABLE TABLE(14, Command, commands);
+WRITABLE TABLE(14, DrawCommand, commands);
 /// Rings, then bars.
 WRITABLE TABLE(15, Marker, markers);
-/// By pixel: the distance of the nearest far unit in the high half, and its colour in the low.
-WRITABLE TABLE(16, uint, far_pixels);
-layout(set = 1, binding = kTableBindings - 1, scalar) WRITABLE buffer TallyBlock {
-  Tally tally;
+/// By pixel: the distance and colour of the nearest impostor.
+WRITABLE TABLE(16, uint, impostor_pixels);
+layout(set = 1, binding = kTableBindings - 1, scalar) WRITABLE buffer CounterBlock {
+  Counters counters;
   uint bins[kBins];
 };

@@ -16,11 +16,11 @@ uint shield_of(uint slot) { return BYTE_OF(8, slot); }
 uint rank_of(uint slot) { return BYTE_OF(9, slot); }
 uint type_of(uint slot) { return BYTE_OF(10, slot); }
 
-float scale_in(uint playback) { return uintBitsToFloat((playback >> 24) + (123u << 5) << 18); }
+float scale_in(uint playback) { return uintBitsToFloat(get_bits(playback, kScaleBits) + kScaleBias << kScaleShift); }
 
 /// A clip that the type lacks plays as its last.
 Clip clip_in(uint playback, uint type) {
-  return clips[kinds[type].first_clip + min(playback >> 16 & 255, kinds[type].clips - 1)];
+  return clips[type_params[type].first_clip + min(get_bits(playback, kClipBits), type_params[type].clips - 1)];
 }
 
 FrameBlend frames_in(uint playback, uint type) {
@@ -38,16 +38,17 @@ mat3 turn_by(vec3 angles) {
 }
 
 mat3 turn_in(uint orientation) {
-  return turn_by(vec3(orientation & 0xffff, orientation >> 8 & 0xff00, orientation >> 16 & 0xff00) * (kTurn / 65536));
+  const vec3 steps = vec3(get_bits(orientation, kHeadingBits), get_bits(orientation, kPitchBits), get_bits(orientation, kRollBits));
+  return turn_by(steps * (kTurn / vec3(65536, 256, 256)));
 }
 
-uint shadow_level_in(uint memory) { return (memory >> 8 & 255) - 1; }
+uint shadow_lod_of(uint lod_state) { return get_bits(lod_state, kShadowLodBits) - 1; }
 
-/// The bins of a unit's body, of the level that it is leaving, and of its shadow; kNothing where it has none.
-uvec3 bins_of(uint memory, uint type) {
-  const uint far_level = kinds[type].far_level;
-  const uint first = type * kMeshLevels;
-  return uvec3(was_listed(memory) && level_of(memory) < far_level ? first + level_of(memory) : kNothing,
-               dissolve_of(memory) > 0 && level_left(memory) < far_level ? first + level_left(memory) : kNothing,
-               shadow_level_in(memory) != kNothing ? kBins / 2 + first + shadow_level_in(memory) : kNothing);
+/// The bins of a unit's body, of the LOD that it is leaving, and of its shadow; kNothing where it has none.
+uvec3 bins_of(uint lod_state, uint type) {
+  const uint impostor_lod = type_params[type].impostor_lod;
+  const uint first = type * kMeshLods;
+  return uvec3(was_listed(lod_state) && lod_of(lod_state) < impostor_lod ? first + lod_of(lod_state) : kNothing,
+               dissolve_of(lod_state) > 0 && fading_lod_of(lod_state) < impostor_lod ? first + fading_lod_of(lod_state) : kNothing,
+               shadow_lod_of(lod_state) != kNothing ? kBins / 2 + first + shadow_lod_of(lod_state) : kNothing);
 }

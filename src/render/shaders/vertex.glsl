@@ -19,15 +19,18 @@ struct Placement {
   float scale;
 };
 
-vec3 unfold(vec2 folded) {
-  const vec3 octahedral = vec3(folded, 1 - abs(folded.x) - abs(folded.y));
+vec3 decode_octahedral(vec2 encoded) {
+  const vec3 octahedral = vec3(encoded, 1 - abs(encoded.x) - abs(encoded.y));
   return normalize(vec3(octahedral.xy - sign(octahedral.xy) * max(-octahedral.z, 0), octahedral.z));
 }
 
 /// As render/type_data.cpp packs it.
 Posed unpack_pose(uvec2 bits, bool is_outline) {
-  const vec2 folded = is_outline ? vec2(bits >> 28) * (2.0 / 14) : vec2(bits.y >> 14 & 127, bits.y >> 21 & 127) * (2.0 / 126);
-  return Posed(vec3(bits.x & 16383, bits.y & 16383, bits.x >> 14 & 16383), folded.x > 2.1 ? vec3(0) : unfold(folded - 1));
+  const vec2 outline = vec2(get_bits(bits.x, kOutlineBits), get_bits(bits.y, kOutlineBits)) / (max_of(kOutlineBits) - 1);
+  const vec2 facing = vec2(get_bits(bits.y, kNormalXBits), get_bits(bits.y, kNormalYBits)) / (max_of(kNormalXBits) - 1);
+  const vec2 encoded = 2 * (is_outline ? outline : facing) - 1;
+  const vec3 position = vec3(get_bits(bits.x, kPoseXyBits), get_bits(bits.y, kPoseXyBits), get_bits(bits.x, kPoseZBits));
+  return Posed(position, encoded.x > 1.1 ? vec3(0) : decode_octahedral(encoded));
 }
 
 /// Moves a vertex outward, and behind its whole body. So an outline is made of front faces, which the body hides, where
@@ -35,27 +38,27 @@ Posed unpack_pose(uvec2 bits, bool is_outline) {
 vec3 outline_of(vec3 vertex, vec3 outward, float foot, float extent) {
   const float range = distance(vertex, scene.eye);
   const vec3 away = (vertex - scene.eye) / range;
-  const float width = min(scene.outline_pixels * range / scene.focal_pixels, extent / kSpriteTexels);
+  const float width = min(scene.outline_pixels * range / scene.focal_pixels, extent / kImpostorTexels);
   const vec3 moved = vertex + outward * width;
   return moved + away * clamp(0.9 * (moved.y - foot) / max(-away.y, 1e-3), 2 * width, extent);
 }
 
 /// `tint` has the glow in its last place.
 void emit_vertex(Part part, Posed posed, Placement unit, vec4 tint, vec2 dither, bool is_outline) {
-  const Kind kind = kinds[part.type];
-  const vec3 local = kind.low + kind.spacing * posed.position;
+  const TypeParams params = type_params[part.type];
+  const vec3 local = params.low + params.spacing * posed.position;
   world = unit.position + unit.turn * local * unit.scale;
   normal = unit.turn * posed.direction;
-  if (kind.sway != 0) {
-    const float rise = clamp(local.y / kind.height, 0, 1);
+  if (params.sway != 0) {
+    const float rise = clamp(local.y / params.height, 0, 1);
     const float gust = sin(1.9 * scene.seconds + dot(unit.position.xz, vec2(0.31, 0.17)));
-    world.xz += vec2(0.8, 0.6) * (gust * rise * rise * kind.sway * kind.height * unit.scale);
+    world.xz += vec2(0.8, 0.6) * (gust * rise * rise * params.sway * params.height * unit.scale);
   }
-  const vec3 placed = is_outline ? outline_of(world, normal, unit.position.y, kind.extent * unit.scale) : world;
+  const vec3 placed = is_outline ? outline_of(world, normal, unit.position.y, params.extent * unit.scale) : world;
   gl_Position = (kIsShadow ? scene.sun_projection : scene.view_projection) * vec4(placed, 1);
   albedo = vertex_colour * vertex_colour * vec4(tint.rgb, 1);
   uv = vertex_uv;
-  veil = kIsShadow ? vec4(0) : veil_at(unit.position);
+  fog = kIsShadow ? vec4(0) : fog_at(unit.position);
   shine = vec4(part.emission, tint.a);
   cutouts = vec3(dither, part.alpha_cutoff);
   surface = uvec2(part.flags | (is_outline ? kIsOutline : 0), part.texture_index);

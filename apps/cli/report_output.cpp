@@ -1,0 +1,54 @@
+#include "report_output.hpp"
+
+#include "base/error.hpp"
+#include "console.hpp"
+#include "optimizer/report_sum.hpp"
+
+namespace muster::cli {
+
+void print_reasons(std::string_view title, const std::vector<DrawReason>& reasons) {
+  if (reasons.empty()) return;
+  print("\n" + bold(title));
+  for (const DrawReason& reason : reasons) {
+    std::string line = text("  {}: {}", counted(reason.draws, "draw"), reason.cause);
+    if (!reason.remedy.empty()) line += "; " + reason.remedy;
+    print(line);
+    std::string examples;
+    for (const std::string& name : reason.examples) examples += (examples.empty() ? "" : ", ") + printable(name);
+    if (!examples.empty() && reason.id != "first") print("      such as " + examples);
+  }
+}
+
+void print_report(const Report& report, double milliseconds) {
+  std::vector<std::vector<std::string>> rows = {{"", "before", "after"}};
+  for (const auto& [name, field] : optimizer::kCounts) {
+    const auto format = name == "bytes" ? byte_size : grouped;
+    rows.push_back({std::string(name), format(report.before.*field), format(report.after.*field)});
+  }
+  print_table(rows, "lrr");
+  print(text("\n  Of {}: {} merged, {} instanced, {} left on their nodes.", counted(report.before.draws, "draw"),
+             grouped(report.merged), grouped(report.instanced), grouped(report.left)));
+  if (report.files > 1)
+    print(text("  {}{}.", counted(report.files, "file"),
+               report.resumed > 0 ? ", " + grouped(report.resumed) + " done by an earlier run" : ""));
+  for (const Copied& copied : report.copied)
+    print(text("  {} copied byte for byte: {}.", counted(copied.files, "file"), copied.reason));
+  print_reasons("Why these draws remain", report.reasons);
+  if (!report.new_requirements.empty() || !report.notes.empty() || report.rigid_to_skin_saves > 0)
+    print("\n" + bold("Notes"));
+  if (report.rigid_to_skin_saves > 0)
+    print(text("  --rigid-to-skin would save up to {}", counted(report.rigid_to_skin_saves, "draw")));
+  for (const NewRequirement& need : report.new_requirements) {
+    print(text("  viewers now need {}{}", need.extension,
+               need.avoid_with.empty() ? "" : "; avoid that with " + need.avoid_with));
+  }
+  for (const std::string& note : report.notes) print("  " + printable(note));
+
+  std::string passes;
+  for (const PassTime& time : report.passes) {
+    passes += text("{}{} {:.0f}", passes.empty() ? "" : ", ", time.pass, time.milliseconds);
+  }
+  print(text("\n{:.0f} ms{}: {}", milliseconds, report.files > 1 ? "; over all threads" : "", passes));
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,127 @@
+#include "optimizer/pipeline.hpp"
+
+#include "gltf/draco.hpp"
+#include "gltf/extensions.hpp"
+#include "optimizer/analyze/keep.hpp"
+#include "optimizer/compress/load_order.hpp"
+#include "optimizer/compress/meshopt_order.hpp"
+#include "optimizer/compress/precision.hpp"
+#include "optimizer/compress/prune.hpp"
+#include "optimizer/compress/quantize.hpp"
+#include "optimizer/compress/transcode.hpp"
+#include "optimizer/emit/emit.hpp"
+#include "optimizer/plan/rigid_skins.hpp"
+#include "optimizer/self_check.hpp"
+#include "scene/census.hpp"
+
+namespace muster::optimizer {
+namespace {
+
+using gltf::Document;
+
+void tally(const Plan& plan, Report& report) {
+  const Options& options = plan.parts.input.options;
+  report.reasons = plan.reasons;
+  report.single_sided = plan.single_sided;
+  if (plan.single_sided > 0) {
+    report.notes.emplace_back(
+        "closed shells lost their hidden back faces; for a viewer that cuts sections, pass --no-single-side");
+  }
+  if (plan.spared_a_lone_shell) {
+    report.notes.emplace_back(
+        "a closed shell is most of its scene and may be a room, so it stays two-sided; if it is a prop, pass "
+        "--single-side-openness 0");
+  }
+  if (!options.rigid_to_skin) report.rigid_to_skin_saves = draws_skins_could_save(plan.parts, plan.batches);
+  for (const Batch& batch : plan.batches) {
+    if (!batch.stays) (batch.shape == kNone ? report.merged : report.instanced) += batch.parts.size();
+  }
+  report.left = plan.parts.size() - report.merged - report.instanced;
+  if (plan.parts.analysis.units_per_metre != 1 && options.cell_size == 0 && report.merged + report.instanced > 0) {
+    report.notes.emplace_back(
+        "the model is too large to be in metres, so cells are 150,000 units wide; set another with --cell-size");
+  }
+}
+
+void choose_compression(Document& document, Compression compression) {
+  if (compression == Compression::keep) return;
+  for (gltf::Mesh& mesh : document.meshes) mesh.wants_draco = compression == Compression::draco;
+  if (compression != Compression::draco) gltf::unpack_draco(document);
+  if (compression != Compression::meshopt) document.meshopt.clear();
+  if (compression == Compression::meshopt && document.meshopt.empty()) document.meshopt = gltf::kMeshopt;
+}
+
+/// Returns whether it has left accessors unused.
+bool compress_geometry(Document& document, const Options& options) {
+  const auto needs_work = [](const gltf::Mesh& mesh) { return mesh.wants_draco || mesh.needs_load_order; };
+  if (!options.quantize && document.meshopt.empty() && std::ranges::none_of(document.meshes, needs_work)) return false;
+  if (options.quantize) quantize(document, *options.quantize, options);
+  limit_steps(document);
+  if (options.quantize && options.reorder && !document.meshopt.empty()) order_for_meshopt(document);
+  gltf::encode_draco(document);
+  keep_load_order(document);
+  return true;
+}
+
+std::string switch_against(std::string_view extension, const Options& options) {
+  if (extension == gltf::kWebp && options.texture_format == TextureFormat::webp) return "another --texture-format";
+  if (extension == gltf::kInstancing) return "--no-instance";
+  if (extension == gltf::kWebp) return "--no-atlas";
+  return extension == gltf::kQuantization ? (options.quantize ? "no --quantize" : "") : "--compress none";
+}
+
+}  // namespace
+
+PaintedPlan plan_and_paint(const Analysis& analysis) {
+  for (size_t attempt = 0;;) {
+    Plan plan = make_plan(analysis, attempt);
+    Atlas atlas = paint_atlas(plan.parts, plan.atlas);
+    if (atlas.spending().is_within(plan.atlas.budget)) return {std::move(plan), std::move(atlas)};
+    attempt = plan.attempt + 1;
+  }
+}
+
+gltf::Serialized run_pipeline(Document& document, const Options& options, const Destination& destination,
+                              Stopwatch& clock, Report& report) {
+  const auto lap = [&](const char* stage) { report.passes.push_back({stage, clock.lap()}); };
+  lap("read");
+  const Json required_before = document.root["extensionsRequired"];
+  Pruner pruner(document, options);
+  report.patterns = count_pattern_uses(document, options);
+
+  const Input input = prepare(document, options, destination.viewer, destination.library);
+  const Analysis analysis = analyze(input);
+  const Invariants invariants = measure_invariants(analysis);
+  report.before = scene::count(document, input.survey);
+  report.before.bytes = document.source_bytes;
+  lap("analyze");
+
+  const auto [plan, atlas] = plan_and_paint(analysis);
+  tally(plan, report);
+  lap("plan");
+
+  const Emitted emitted = emit(document, plan, atlas);
+  if (emitted.repacked_lightmaps > 0) {
+    report.notes.emplace_back(
+        "unused UV sets would have overlapped once merged, and were repacked; bake lightmaps after optimizing");
+  }
+  lap("emit");
+
+  choose_compression(document, options.compression);
+  pruner.dedup_and_prune(document);
+  report.after = check_result(document, invariants, emitted.identities);
+  lap("check");
+
+  if (compress_geometry(document, options)) pruner.prune(document);
+  if (options.texture_format != TextureFormat::keep) transcode_images(document, options.texture_format);
+  gltf::Serialized result = gltf::serialize_to(document, destination.file);
+  report.after.bytes = result.size();
+  for (const std::string& name : result.required_extensions) {
+    if (std::ranges::count(required_before.items(), Json(name)) == 0)
+      report.new_requirements.push_back({name, switch_against(name, options)});
+  }
+  lap("compress");
+  return result;
+}
+
+}  // namespace muster::optimizer

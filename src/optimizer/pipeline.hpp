@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/stopwatch.hpp"
+#include "gltf/write.hpp"
+#include "optimizer/plan/plan.hpp"
+
+namespace muster::optimizer {
+
+struct PaintedPlan {
+  Plan plan;
+  Atlas atlas;
+};
+
+/// Plans and paints. If the atlas turns out larger than its budget, plans again at a lower price.
+PaintedPlan plan_and_paint(const Analysis& analysis);
+
+struct Destination {
+  gltf::Destination file;
+  ImageLibrary* library = nullptr;
+  Viewer viewer = Viewer::three;
+};
+
+/// Runs every stage on a document that `clock` has just timed the reading of, and checks the result.
+gltf::Serialized run_pipeline(gltf::Document& document, const Options& options, const Destination& destination,
+                              Stopwatch& clock, Report& report);
+
+}  // namespace muster::optimizer

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "optimizer/plan/planned_parts.hpp"
+#include "optimizer/plan/repeats.hpp"
+
+namespace muster::optimizer {
+
+/// The largest cosine between two axes of an instance; more is a shear, which an instance cannot hold.
+inline constexpr double kMostShear = 1e-5;
+
+struct InstancePlan {
+  std::vector<Batch> batches;
+  Ids to_merge;
+  std::vector<std::pair<Id, Reason>> refused;
+  double bytes = 0;  ///< an estimate of the output's geometry, as it will be stored
+};
+
+/// Decides for each open part whether to instance it, merge it, or leave it because a copy costs too many bytes.
+InstancePlan plan_instances(const PlannedParts& planned, const std::vector<Repeat>& repeats);
+
+}  // namespace muster::optimizer

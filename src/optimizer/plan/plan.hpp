@@ -1,0 +1,26 @@
+#pragma once
+
+#include "optimizer/atlas/paint.hpp"
+#include "optimizer/plan/repeats.hpp"
+
+namespace muster::optimizer {
+
+/// What will be done to a document, as data.
+struct Plan {
+  PlannedParts parts;
+  std::vector<Repeat> repeats;
+  std::vector<Batch> batches;  ///< merged and instanced; every part is in one, or has a refusal
+  AtlasPlan atlas;
+  size_t attempt = 0;  ///< see MergePlan
+  std::vector<DrawReason> reasons;
+  uint64_t single_sided = 0;
+  bool spared_a_lone_shell = false;
+
+  /// By part: whether it leaves its node.
+  std::vector<bool> batched_parts() const;
+};
+
+/// Edits nothing, and decodes no image.
+Plan make_plan(const Analysis& analysis, size_t first_attempt = 0);
+
+}  // namespace muster::optimizer

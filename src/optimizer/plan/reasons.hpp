@@ -1,0 +1,10 @@
+#pragma once
+
+#include "optimizer/atlas/pages.hpp"
+
+namespace muster::optimizer {
+
+/// Gives every draw that the batches leave exactly one reason.
+std::vector<DrawReason> explain(const PlannedParts& planned, const std::vector<Batch>& batches, const PagePlan& pages);
+
+}  // namespace muster::optimizer

@@ -1,0 +1,18 @@
+#pragma once
+
+// Parts that move separately can still be one draw, as a skin with a joint for each.
+
+#include "optimizer/plan/planned_parts.hpp"
+
+namespace muster::optimizer {
+
+/// What the uniforms of small GPUs hold.
+inline constexpr size_t kMostJoints = 64;
+
+/// Gives parts that differ only in the node that moves them a space in common, in their rest pose.
+void form_rigid_skins(PlannedParts& planned);
+
+/// The most draws that form_rigid_skins could have saved.
+size_t draws_skins_could_save(const PlannedParts& planned, const std::vector<Batch>& batches);
+
+}  // namespace muster::optimizer

@@ -9,10 +9,10 @@
 #include "battle/timings.hpp"
 #include "gltf/clips.hpp"
 #include "gltf/read.hpp"
+#include "tiles/outputs.hpp"
 #include "viewer/picking.hpp"
 #include "viewer/screen.hpp"
 #include "viewer/shows.hpp"
-#include "tiles/outputs.hpp"
 
 namespace muster::viewer {
 namespace {

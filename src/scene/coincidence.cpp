@@ -34,8 +34,8 @@ struct Item {
   Id draw;
   Id copy;
   Ids neighbours;  ///< that touch it, and look different
-  Aabb contact;     ///< where those do
-  Aabb aligned;     ///< where those do that are turned as it is, and so could have the very same corners
+  Aabb contact;    ///< where those do
+  Aabb aligned;    ///< where those do that are turned as it is, and so could have the very same corners
 };
 
 /// A point on an item, and the faces of others that it lies on.

@@ -12,8 +12,8 @@
 namespace muster {
 namespace {
 
-using verifier::File;
 using tiles::Entry;
+using verifier::File;
 
 Json parse_tileset(const Bytes& file) { return Json::parse(tiles::json_in(tiles::open_tile(file).whole.span())); }
 
@@ -42,7 +42,7 @@ void compare_content_lists(const tiles::Tree& before, const tiles::Tree& after, 
   std::erase_if(gained.required, [&](const std::string& name) { return old.required.contains(name); });
   if (gained.complete(gltf::edit_extension(tileset, tiles::kContentGltf)))
     verifier::add_difference(verdict, "extension", std::string(tiles::kContentGltf),
-                          "it omits an extension that the tiles now use");
+                             "it omits an extension that the tiles now use");
 }
 
 Verdict verify_entry(const tiles::Tree& before, const tiles::Tree& after, const Entry& entry,
@@ -93,7 +93,8 @@ Verdict verify_trees(const Path& before, const Path& after, const VerifyOptions&
     verdicts[i] = verify_entry(first, second, entry, is_renamed ? after.filename().string() : entry.path, options);
   });
   Verdict total;
-  for (size_t i = 0; i < verdicts.size(); ++i) verifier::add_verdict(total, std::move(verdicts[i]), first.entries[i].path);
+  for (size_t i = 0; i < verdicts.size(); ++i)
+    verifier::add_verdict(total, std::move(verdicts[i]), first.entries[i].path);
   return total;
 }
 

@@ -1,8 +1,8 @@
 #include "gltf/read.hpp"
 #include "samples/scenes.hpp"
 #include "samples/soldier.hpp"
-#include "viewer/picking.hpp"
 #include "studio.hpp"
+#include "viewer/picking.hpp"
 
 namespace muster::test {
 namespace {

@@ -16,9 +16,10 @@ struct Region {
   size_t row_size() const { return 4 * static_cast<size_t>(size.x); }
 };
 
-/// Copies a UV rectangle of a texture as a sampler would read it: wrapped, and enlarged if the texture set has a larger map.
+/// Copies a UV rectangle of a texture as a sampler would read it: wrapped, and enlarged if the texture set has a larger
+/// map.
 void copy_uv_rect(const image::Pixels& source, const TextureRef& map, ivec2 resolution, const UvRect& uv_rect,
-                const Region& into);
+                  const Region& into);
 
 /// Multiplies every texel, in linear light if the slot holds colours.
 void multiply(const Region& region, const vec4& factor, gltf::Content content);

@@ -10,9 +10,9 @@
 #include "gltf/references.hpp"
 #include "gltf/slots.hpp"
 #include "image/image.hpp"
-#include "optimizer/cost.hpp"
 #include "optimizer/analyze/keep.hpp"
 #include "optimizer/compress/precision.hpp"
+#include "optimizer/cost.hpp"
 #include "scene/survey.hpp"
 
 namespace muster::optimizer {

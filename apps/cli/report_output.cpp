@@ -16,14 +16,20 @@ void print_reasons(std::string_view title, const std::vector<DrawReason>& reason
     std::string examples;
     for (const std::string& name : reason.examples) examples += (examples.empty() ? "" : ", ") + printable(name);
     if (!examples.empty() && reason.id != "first") print("      such as " + examples);
+    if (reason.for_sale > 0)
+      print(text("      optimize --max-draws could save up to {}, for about {} more", grouped(reason.for_sale),
+                 byte_size(reason.price_bytes)));
   }
 }
 
 void print_report(const Report& report, double milliseconds) {
   std::vector<std::vector<std::string>> rows = {{"", "before", "after"}};
   for (const auto& [name, field] : optimizer::kCounts) {
-    const auto format = name == "bytes" ? byte_size : grouped;
-    rows.push_back({std::string(name), format(report.before.*field), format(report.after.*field)});
+    const auto format = name.ends_with("ytes") ? byte_size : grouped;
+    const std::string_view label = field == &Counts::download_bytes ? "download, about"
+                                   : field == &Counts::gpu_bytes    ? "GPU memory"
+                                                                    : name;
+    rows.push_back({std::string(label), format(report.before.*field), format(report.after.*field)});
   }
   print_table(rows, "lrr");
   print(text("\n  Of {}: {} merged, {} instanced, {} left on their nodes.", counted(report.before.draws, "draw"),
@@ -34,10 +40,14 @@ void print_report(const Report& report, double milliseconds) {
   for (const Copied& copied : report.copied)
     print(text("  {} copied byte for byte: {}.", counted(copied.files, "file"), copied.reason));
   print_reasons("Why these draws remain", report.reasons);
+  if (report.after.bytes > report.before.bytes && !report.growth.empty()) {
+    print("\n" + bold("Why it grew"));
+    for (const Growth& growth : report.growth) print(text("  {}: {}", byte_size(growth.bytes), growth.cause));
+  }
   if (!report.new_requirements.empty() || !report.notes.empty() || report.rigid_to_skin_saves > 0)
     print("\n" + bold("Notes"));
   if (report.rigid_to_skin_saves > 0)
-    print(text("  --rigid-to-skin would save up to {}", counted(report.rigid_to_skin_saves, "draw")));
+    print(text("  leaving out --no-rigid-to-skin would save up to {}", counted(report.rigid_to_skin_saves, "draw")));
   for (const NewRequirement& need : report.new_requirements) {
     print(text("  viewers now need {}{}", need.extension,
                need.avoid_with.empty() ? "" : "; avoid that with " + need.avoid_with));

@@ -42,8 +42,8 @@ struct Options {
   /// If set, vertices are stored in fewer bits, and none moves farther than this many metres.
   std::optional<double> quantize;
   TextureFormat texture_format = TextureFormat::keep;
-  /// Parts that move separately become one skinned draw, with a joint for each.
-  bool rigid_to_skin = false;
+  /// Parts that move separately become one skinned draw, with a joint for each, where that pays.
+  bool rigid_to_skin = true;
 
   /// URIs may reach anywhere under this folder; by default, only under the model's own.
   std::filesystem::path root;
@@ -64,6 +64,8 @@ struct Options {
   std::vector<std::string> keep_materials;
   /// Nodes that game engines read by name, such as colliders and LODs, stay nodes, with their meshes.
   bool engine_names = true;
+  /// If set, spends the bytes that it takes to leave each model this many draws, or else throws CheckFailure.
+  std::optional<uint64_t> max_draws;
 };
 
 /// Optimizes a .glb, .gltf or tile into a file, or a tileset.json or folder into a folder. Throws Error, and then

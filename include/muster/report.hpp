@@ -15,7 +15,9 @@ struct Counts {
   uint64_t textures = 0;  ///< images
   uint64_t texels = 0;
   uint64_t triangles = 0;
-  uint64_t bytes = 0;  ///< with external files
+  uint64_t bytes = 0;           ///< with external files
+  uint64_t download_bytes = 0;  ///< the same under gzip; estimated from samples of a large file
+  uint64_t gpu_bytes = 0;       ///< vertices, indices, and textures with their mip levels
 };
 
 struct PassTime {
@@ -30,6 +32,9 @@ struct DrawReason {
   std::string remedy;
   uint64_t draws = 0;
   std::vector<std::string> examples;  ///< names of a few objects
+  /// The most of these draws that `Options::max_draws` could buy, and about what they would add to the file.
+  uint64_t for_sale = 0;
+  uint64_t price_bytes = 0;
 };
 
 /// An extension that the output requires and the input did not.
@@ -51,6 +56,12 @@ struct PatternUse {
   std::string near_miss;  ///< a name that it nearly matches; may be empty
 };
 
+/// About how many bytes one cause added to the files that grew.
+struct Growth {
+  std::string cause;
+  uint64_t bytes = 0;
+};
+
 struct Report {
   Counts before;
   Counts after;
@@ -59,7 +70,7 @@ struct Report {
   uint64_t instanced = 0;
   uint64_t left = 0;
   uint64_t single_sided = 0;         ///< triangles that lost a back face that could not be seen
-  uint64_t rigid_to_skin_saves = 0;  ///< the most draws that the option would save
+  uint64_t rigid_to_skin_saves = 0;  ///< with the option off, the most draws that it would save
   std::vector<DrawReason> reasons;   ///< costliest first
   std::vector<NewRequirement> new_requirements;
   std::vector<std::string> notes;
@@ -71,6 +82,7 @@ struct Report {
   std::vector<Error> failures;
   uint64_t failed_checks = 0;  ///< the failures that were a CheckFailure
   std::vector<PatternUse> patterns;
+  std::vector<Growth> growth;  ///< largest first
 };
 
 }  // namespace muster

@@ -29,14 +29,6 @@ std::string name_of(const Input& input, Id part) {
   return name.empty() ? text("nodes[{}]", input.draw(part).node) : std::string(name);
 }
 
-/// RGBA with mip levels; KTX2 stays compressed, at about a byte a texel.
-uint64_t texture_memory(const Input& input) {
-  uint64_t bytes = 0;
-  for (const image::Info& info : input.images)
-    bytes += info.texels() * (info.codec == image::Codec::ktx2 ? 1 : 4) * 4 / 3;
-  return bytes;
-}
-
 /// Each mesh is welded as a whole, since a solid may be split between materials.
 void measure_shells(const Input& input, DeepAudit& deep) {
   const Ids firsts = ids_where(all_ids(input.part_count()), [&](Id part) { return input.draw(part).slot == 0; });
@@ -78,8 +70,9 @@ void list_repeats(const Input& input, const optimizer::Plan& plan, DeepAudit& de
     uint64_t copies = 0;
     for (const Id part : group) copies += input.draw(part).copies();
     if (copies > 1)
-      deep.repeats.push_back({name_of(input, group.front()), copies,
-                              optimizer::cost::break_even_copies(plan.parts.layout(group.front()).bytes)});
+      deep.repeats.push_back(
+          {name_of(input, group.front()), copies,
+           optimizer::cost::break_even_copies(plan.parts.layout(group.front()).bytes, plan.parts.prices.draw_bytes)});
   }
   std::ranges::stable_sort(deep.repeats, std::greater(), [](const RepeatGroup& group) {
     return static_cast<double>(group.copies) / static_cast<double>(group.break_even);
@@ -104,11 +97,11 @@ void audit_deeply(FileAudit& audit, const Path& root, bool is_tile) {
         optimizer::prepare(document, options, is_for_cesium ? optimizer::Viewer::cesium : optimizer::Viewer::three);
     const optimizer::Analysis analysis = optimizer::analyze(input);
     find_needless_blending(input, analysis.materials, deep);
-    const optimizer::Plan plan = optimizer::make_plan(analysis);
+    const optimizer::Plan plan = optimizer::choose_plan(analysis);
     optimizer::add_report(reasons, {.reasons = plan.reasons});
     list_repeats(input, plan, deep);
     measure_shells(input, deep);
-    texture_bytes += texture_memory(input);
+    for (const image::Info& info : input.images) texture_bytes += info.gpu_bytes();
   });
   deep.reasons = std::move(reasons.reasons);
   for (const DrawReason& reason : deep.reasons) deep.reachable_draws += reason.draws;

@@ -13,7 +13,7 @@ namespace muster::gltf {
 namespace {
 
 // At this speed Draco uses no predictor that overflows on finely quantized data.
-constexpr int kSpeed = 7;
+constexpr int kSpeed = 5;
 // Draco allocates a table of 2^bits counters. Past this, floats are stored exactly instead.
 constexpr int kMostBits = 22;
 
@@ -139,6 +139,8 @@ Packed pack(const Document& document, const Primitive& primitive, const std::opt
     bits.push_back(quantization_bits(name, document.accessors[id]));
   }
 
+  // With equal positions joined, a surface stays connected across its hard edges and UV seams, and predicts better.
+  if (!keeps_order(document, primitive)) mesh.DeduplicateAttributeValues();
   draco::ExpertEncoder encoder(mesh);
   encoder.SetSpeedOptions(kSpeed, kSpeed);
   encoder.SetTrackEncodedProperties(true);

@@ -25,6 +25,8 @@ struct Info {
   bool plain = false;
 
   uint64_t texels() const { return static_cast<uint64_t>(width) * static_cast<uint64_t>(height); }
+  /// RGBA with mip levels; KTX2 stays compressed, at about a byte a texel.
+  uint64_t gpu_bytes() const { return texels() * (codec == Codec::ktx2 ? 1 : 4) * 4 / 3; }
 };
 
 /// Rows of 8-bit RGBA, top first.

@@ -5,6 +5,8 @@
 #include "base/error.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/read.hpp"
+#include "optimizer/cost.hpp"
+#include "optimizer/footprint.hpp"
 #include "optimizer/metadata/batch_table.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/report_sum.hpp"
@@ -19,6 +21,9 @@ using gltf::Document;
 using tiles::Container;
 using tiles::Role;
 using tiles::Tile;
+
+// What each attempt at a file may spend, of the usual.
+constexpr std::array kThrift = {1.0, 0.6, 0.25, 0.01};
 
 gltf::Location location_of(const Source& source, const Options& options) {
   if (source.folder == nullptr) return {options.root, options.root};
@@ -71,7 +76,7 @@ void keep_files_external(const Source& source, Document& document) {
 
 /// Replaces the leaf's model. Returns why not, if it is better left as it is.
 std::string_view optimize_leaf(const Source& source, const Path& output, const Options& chosen, Stopwatch& clock,
-                               Tile& leaf, Content& content) {
+                               Tile& leaf, Content& content, size_t attempt = 0) {
   const bool is_tile = leaf.container != Container::bare || source.role != Role::model;
   if (const std::string_view reason = tiles::why_untouchable(leaf); is_tile && !reason.empty()) return reason;
   Document document = gltf::read(leaf.model, location_of(source, chosen));
@@ -84,30 +89,46 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
     throw Error("an extension that muster does not know refers to the file's buffers",
                 "end the output as the input ends, to have it copied");
   }
+  if (source.library != nullptr) keep_files_external(source, document);
   if (document.foreign.names_buffers || (is_tile && has_custom_shaders(document))) {
-    report.before = report.after = scene::count(document, scene::survey(document));
+    report.before = scene::count(document, scene::survey(document));
+    report.before.gpu_bytes = Footprint(document).gpu_bytes();
+    report.after = report.before;
     report.left = report.before.draws;
     const scene::ReasonText words = scene::describe(scene::Reason::unknown_extension);
     report.reasons.push_back({std::string(words.id), std::string(words.cause), std::string(words.remedy), report.left});
     add_report(content.report, report);
     return document.foreign.names_buffers ? "an extension refers to its buffers" : "custom shaders";
   }
-  if (source.library != nullptr) keep_files_external(source, document);
+
   Tile edited = leaf;
-  const bool has_new_table = leaf.container == Container::b3dm && chosen.ids &&
-                             !some_and_all_have_ids(document).first && add_batch_table(document, edited);
+  if (leaf.container == Container::b3dm && chosen.ids && !some_and_all_have_ids(document).first)
+    add_batch_table(document, edited);
   const Options options = options_for(document, leaf.container, source.role, chosen);
   const auto claim = [&](const OutputFile& file) { return !source.claim || source.claim(file, content); };
-  gltf::Serialized result =
-      run_pipeline(document, options,
-                   {{output, is_text, claim}, source.library, is_tile ? Viewer::cesium : Viewer::three}, clock, report);
+  gltf::Serialized result = run_pipeline(
+      document, options,
+      {{output, is_text, claim}, source.library, is_tile ? Viewer::cesium : Viewer::three, kThrift[attempt]}, clock,
+      report);
 
-  const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 || has_new_table ||
+  // Sizes under a codec can only be guessed while planning.
+  const auto size_before = static_cast<double>(report.before.bytes);
+  if (keeps_byte_limit(options) && static_cast<double>(report.after.bytes) > cost::byte_limit(size_before) &&
+      attempt + 1 < kThrift.size())
+    return optimize_leaf(source, output, chosen, clock, leaf, content, attempt + 1);
+
+  const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 ||
                      options.compression != Compression::keep || options.quantize ||
                      options.texture_format != TextureFormat::keep;
-  if (is_tile && !gains) {
+  // A lone model is written anew if it changes its form, or has files that must be gathered.
+  const bool can_be_copied = is_text != as_text(leaf.model.span()).starts_with("glTF") &&
+                             (source.library != nullptr || document.source_files.empty());
+  if (!gains && (is_tile || (can_be_copied && report.after.bytes > report.before.bytes))) {
     report.after = report.before;
+    report.left = report.before.draws;
+    report.merged = report.instanced = 0;
     report.new_requirements.clear();
+    report.growth.clear();
     add_report(content.report, report);
     return "nothing to gain";
   }

@@ -8,21 +8,34 @@
 
 namespace muster::optimizer::cost {
 
-/// One draw is worth this many file bytes, texels, or triangles that are drawn when they could have been culled.
-inline constexpr double kDrawBytes = 1 << 20;
-inline constexpr double kDrawTexels = 1 << 20;
+/// The most that a draw is worth, in bytes of the file or in texels. It is worth that in a tile, since some 30 tiles
+/// are in view at once.
+inline constexpr double kDearestDraw = 1 << 20;
+inline constexpr double kCheapestDraw = 48 << 10;
+/// A draw is also worth this many triangles that are drawn when they could have been culled.
 inline constexpr size_t kDrawTriangles = 5000;
 
+/// In a model, a draw is worth a share of the file: nobody minds 100 kB more on 100 MB.
+inline double draw_bytes(double input_bytes) { return std::clamp(input_bytes / 24, kCheapestDraw, kDearestDraw); }
+/// Of GPU memory, where a texel takes over 5 bytes.
+inline double draw_texels(double bytes) { return std::max(bytes, std::min(8 * bytes, kDearestDraw)); }
+/// While a model has more draws for sale than this, each is worth more in proportion.
+inline constexpr double kFewDraws = 16;
+
 inline constexpr double kInstanceBytes = 44;
+/// For each vertex.
+inline constexpr double kIdBytes = 4;
+inline constexpr double kColourBytes = 8;
+inline constexpr double kSkinBytes = 8;
 
 /// The copies of a shape from which the bytes that instancing saves are worth its draw.
-inline size_t break_even_copies(size_t shape_bytes) {
+inline size_t break_even_copies(size_t shape_bytes, double draw_price) {
   const auto bytes = static_cast<double>(shape_bytes);
-  return static_cast<size_t>((kDrawBytes + bytes) / std::max(bytes - kInstanceBytes, 1.0)) + 1;
+  return static_cast<size_t>((draw_price + bytes) / std::max(bytes - kInstanceBytes, 1.0)) + 1;
 }
 
 /// What making the user's loader support one more extension is worth.
-inline constexpr double kExtensionBytes = 64 << 10;
+inline constexpr double kExtensionBytes = 32 << 10;
 
 inline constexpr double kCellMetres = 150;
 /// Floats place a vertex to 0.25 mm at half this distance from a batch's origin.
@@ -37,9 +50,10 @@ inline constexpr double kMostQuantizingError = 0x1p-11;
 /// What a texel of lossy content costs once it is stored without loss.
 inline constexpr double kLosslessBytesPerTexel = 1.5;
 
-/// An output stays within twice its input plus 8 MB. Geometry has the first claim on part of the margin.
-inline double byte_limit(double input_bytes) { return 2 * input_bytes + 7.5e6; }
-inline constexpr double kGeometryMargin = 4.5e6;
+/// The most that an output comes to, unless an option asks for more.
+inline double byte_limit(double input_bytes) { return 1.5 * input_bytes + 0.5e6; }
+/// No option makes one larger than this, unless its input is.
+inline constexpr double kMostBytes = 2e9;
 
 /// The bytes that one model may spend on its own copies of images that it shares. The models of a tileset have one
 /// margin between them.

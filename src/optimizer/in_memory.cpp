@@ -1,6 +1,7 @@
 #include "base/parallel.hpp"
 #include "optimizer/content.hpp"
 #include "optimizer/options.hpp"
+#include "tiles/gzip.hpp"
 
 namespace muster {
 
@@ -15,6 +16,8 @@ Optimized optimize(std::span<const uint8_t> model, const Options& options) {
     optimized.report = std::move(content.report);
     optimized.report.files = 1;
     optimized.report.after.bytes = file.size();
+    optimized.report.before.download_bytes = tiles::download_size({Bytes::borrow(model)});
+    optimized.report.after.download_bytes = tiles::download_size(file.pieces);
     if (options.dry_run) return;
     optimized.bytes.reserve(file.size());
     for (const Bytes& piece : file.pieces)

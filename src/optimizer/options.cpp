@@ -10,7 +10,7 @@ namespace {
 template <class T>
 void check_range(const OptionInfo& info, const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
-    if (value >= info.least && value <= info.most) return;
+    if (static_cast<double>(value) >= info.least && static_cast<double>(value) <= info.most) return;
     if (std::isinf(info.most)) fail("{} must be at least {}", info.flag, info.least);
     fail("{} must be from {} to {}", info.flag, info.least, info.most);
   } else if constexpr (requires { value.has_value(); }) {

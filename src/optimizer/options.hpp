@@ -26,14 +26,16 @@ void for_each_option(AnyOptions& options, const Visit& visit) {
   [[maybe_unused]] auto& [ids, dedup, prune, instance, fold, atlas, single_side, merge, reorder, keep, cell_size,
                           texture_budget, page_size, single_side_openness, compression, quantize, texture_format,
                           rigid_to_skin, root, threads, dry_run, verify, shard, shard_count, progress, keep_materials,
-                          engine_names] = options;
+                          engine_names, max_draws] = options;
   using Info = OptionInfo;
   visit(Info{"--compress", "", "Geometry compression (default: keep the input's)"}, compression);
   visit(Info{"--quantize", "[METRES]", "Store vertices in fewer bits, moving none by more than this (default: 0.001)",
              1e-12, 1e12, "0.001"},
         quantize);
   visit(Info{"--texture-format", "", "Convert the images (default: keep their formats)"}, texture_format);
-  visit(Info{"--rigid-to-skin", "", "Draw parts that move separately as one skin, a joint each"}, rigid_to_skin);
+  visit(Info{"--max-draws", "N", "Spend the bytes that it takes to leave N draws, or exit 1", 1}, max_draws);
+  visit(Info{"--rigid-to-skin", "", "Draw parts that move separately as one skin, where that pays (default)"},
+        rigid_to_skin);
   visit(Info{"--verify", "", "Compare the result with the input, and write nothing if it differs"}, verify);
   visit(Info{"--keep", "PATTERN", "Leave nodes of this name as nodes; * and ? match anything; repeatable"}, keep);
   visit(Info{"--keep-material", "PATTERN", "Keep materials of this name apart, and named; repeatable"}, keep_materials);
@@ -52,6 +54,7 @@ void for_each_option(AnyOptions& options, const Visit& visit) {
   visit(Info{"--no-single-side", "", "Keep hidden back faces, for viewers that cut sections"}, single_side);
   visit(Info{"--no-merge", "", "Merge nothing"}, merge);
   visit(Info{"--no-reorder", "", "Keep the order of triangles"}, reorder);
+  visit(Info{"--no-rigid-to-skin", "", "Leave parts that move separately with their meshes"}, rigid_to_skin);
   visit(Info{"--no-engine-names", "", "Also merge the colliders and LODs that game engines find by name"},
         engine_names);
 }

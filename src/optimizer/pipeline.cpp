@@ -3,6 +3,7 @@
 #include "gltf/draco.hpp"
 #include "gltf/extensions.hpp"
 #include "optimizer/analyze/keep.hpp"
+#include "optimizer/compress/indices.hpp"
 #include "optimizer/compress/load_order.hpp"
 #include "optimizer/compress/meshopt_order.hpp"
 #include "optimizer/compress/precision.hpp"
@@ -10,6 +11,7 @@
 #include "optimizer/compress/quantize.hpp"
 #include "optimizer/compress/transcode.hpp"
 #include "optimizer/emit/emit.hpp"
+#include "optimizer/footprint.hpp"
 #include "optimizer/plan/rigid_skins.hpp"
 #include "optimizer/self_check.hpp"
 #include "scene/census.hpp"
@@ -72,12 +74,14 @@ std::string switch_against(std::string_view extension, const Options& options) {
 
 }  // namespace
 
-PaintedPlan plan_and_paint(const Analysis& analysis) {
-  for (size_t attempt = 0;;) {
-    Plan plan = make_plan(analysis, attempt);
-    Atlas atlas = paint_atlas(plan.parts, plan.atlas);
-    if (atlas.spending().is_within(plan.atlas.budget)) return {std::move(plan), std::move(atlas)};
-    attempt = plan.attempt + 1;
+PaintedPlan plan_and_paint(const Analysis& analysis, double thrift) {
+  std::optional<Plan> plan = choose_plan(analysis, thrift);
+  for (;;) {
+    Atlas atlas = paint_atlas(plan->parts, plan->atlas);
+    // A plan that meets `max_draws` stands, whatever it costs.
+    if (atlas.spending().is_within(plan->atlas.budget) || analysis.input.options.max_draws)
+      return {std::move(*plan), std::move(atlas)};
+    plan.emplace(make_plan(analysis, plan->parts.prices, plan->attempt + 1));
   }
 }
 
@@ -94,9 +98,11 @@ gltf::Serialized run_pipeline(Document& document, const Options& options, const 
   const Invariants invariants = measure_invariants(analysis);
   report.before = scene::count(document, input.survey);
   report.before.bytes = document.source_bytes;
+  const Footprint footprint(document);
+  report.before.gpu_bytes = footprint.gpu_bytes();
   lap("analyze");
 
-  const auto [plan, atlas] = plan_and_paint(analysis);
+  const auto [plan, atlas] = plan_and_paint(analysis, destination.thrift);
   tally(plan, report);
   lap("plan");
 
@@ -112,10 +118,15 @@ gltf::Serialized run_pipeline(Document& document, const Options& options, const 
   report.after = check_result(document, invariants, emitted.identities);
   lap("check");
 
+  narrow_indices(document);
   if (compress_geometry(document, options)) pruner.prune(document);
   if (options.texture_format != TextureFormat::keep) transcode_images(document, options.texture_format);
   gltf::Serialized result = gltf::serialize_to(document, destination.file);
   report.after.bytes = result.size();
+  const Footprint new_footprint(document);
+  report.after.gpu_bytes = new_footprint.gpu_bytes();
+  if (report.after.bytes > report.before.bytes)
+    report.growth = explain_growth(footprint, new_footprint, report.after.bytes - report.before.bytes);
   for (const std::string& name : result.required_extensions) {
     if (std::ranges::count(required_before.items(), Json(name)) == 0)
       report.new_requirements.push_back({name, switch_against(name, options)});

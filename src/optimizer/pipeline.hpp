@@ -12,12 +12,13 @@ struct PaintedPlan {
 };
 
 /// Plans and paints. If the atlas turns out larger than its budget, plans again at a lower price.
-PaintedPlan plan_and_paint(const Analysis& analysis);
+PaintedPlan plan_and_paint(const Analysis& analysis, double thrift = 1);
 
 struct Destination {
   gltf::Destination file;
   ImageLibrary* library = nullptr;
   Viewer viewer = Viewer::three;
+  double thrift = 1;  ///< see usual_prices
 };
 
 /// Runs every stage on a document that `clock` has just timed the reading of, and checks the result.

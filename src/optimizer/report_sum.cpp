@@ -51,6 +51,8 @@ void add_report(Report& total, const Report& part) {
   for (const auto& [name, field] : kTotals) total.*field += part.*field;
   join_by(total.reasons, part.reasons, &DrawReason::id, [](DrawReason& sum, const DrawReason& more) {
     sum.draws += more.draws;
+    sum.for_sale += more.for_sale;
+    sum.price_bytes += more.price_bytes;
     unite(sum.examples, more.examples, std::identity());
     sum.examples.resize(std::min(sum.examples.size(), kExamples));
   });
@@ -65,6 +67,10 @@ void add_report(Report& total, const Report& part) {
   join_by(total.patterns, part.patterns, &PatternUse::option, [](PatternUse& sum, const PatternUse& more) {
     sum.matches += more.matches;
     sum.near_miss = std::max(sum.near_miss, more.near_miss);
+  });
+  join_by(total.growth, part.growth, &Growth::cause, [](Growth& sum, const Growth& more) { sum.bytes += more.bytes; });
+  std::ranges::sort(total.growth, [](const Growth& a, const Growth& b) {
+    return std::tie(b.bytes, a.cause) < std::tie(a.bytes, b.cause);
   });
   unite(total.notes, part.notes, std::identity());
   total.failures.insert(total.failures.end(), part.failures.begin(), part.failures.end());
@@ -81,6 +87,8 @@ Json to_json(const DrawReason& reason) {
                        {"draws", reason.draws},
                        {"cause", reason.cause},
                        {"remedy", reason.remedy},
+                       {"forSale", reason.for_sale},
+                       {"priceBytes", reason.price_bytes},
                        {"examples", Json::array_of(reason.examples)}});
 }
 
@@ -102,6 +110,9 @@ Json to_json(const Report& report) {
   json.edit("patterns") = Json::map(report.patterns, [](const PatternUse& use) {
     return Json::object({{"option", use.option}, {"matches", use.matches}, {"nearMiss", use.near_miss}});
   });
+  json.edit("growth") = Json::map(report.growth, [](const Growth& growth) {
+    return Json::object({{"cause", growth.cause}, {"bytes", growth.bytes}});
+  });
   json.edit("failures") = Json::map(report.failures, [](const Error& error) { return to_json(error); });
   json.edit("ms") = Json::object();
   for (const PassTime& time : report.passes)
@@ -120,7 +131,7 @@ Report report_from_json(const Json& json) {
   for (const auto& [name, field] : kTotals) report.*field = whole(json[name]);
   for (const Json& item : json["reasons"].items()) {
     report.reasons.push_back({words(item["id"]), words(item["cause"]), words(item["remedy"]), whole(item["draws"]),
-                              strings_of(item["examples"])});
+                              strings_of(item["examples"]), whole(item["forSale"]), whole(item["priceBytes"])});
   }
   for (const Json& item : json["newRequirements"].items())
     report.new_requirements.push_back({words(item["extension"]), words(item["avoidWith"])});
@@ -128,6 +139,7 @@ Report report_from_json(const Json& json) {
     report.copied.push_back({words(item["reason"]), whole(item["files"])});
   for (const Json& item : json["patterns"].items())
     report.patterns.push_back({words(item["option"]), whole(item["matches"]), words(item["nearMiss"])});
+  for (const Json& item : json["growth"].items()) report.growth.push_back({words(item["cause"]), whole(item["bytes"])});
   report.notes = strings_of(json["notes"]);
   return report;
 }

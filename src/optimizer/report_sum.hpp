@@ -17,12 +17,14 @@ Json to_json(const Report& report);
 /// Leaves out the failures.
 Report report_from_json(const Json& json);
 
-inline constexpr std::array<std::pair<std::string_view, uint64_t Counts::*>, 6> kCounts = {
+inline constexpr std::array<std::pair<std::string_view, uint64_t Counts::*>, 8> kCounts = {
     {{"draws", &Counts::draws},
      {"materials", &Counts::materials},
      {"textures", &Counts::textures},
      {"texels", &Counts::texels},
      {"triangles", &Counts::triangles},
-     {"bytes", &Counts::bytes}}};
+     {"bytes", &Counts::bytes},
+     {"downloadBytes", &Counts::download_bytes},
+     {"gpuBytes", &Counts::gpu_bytes}}};
 
 }  // namespace muster::optimizer

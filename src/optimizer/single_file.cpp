@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "optimizer/content.hpp"
+#include "tiles/gzip.hpp"
 #include "tiles/outputs.hpp"
 
 namespace muster::optimizer {
@@ -70,9 +71,15 @@ Report optimize_file(const Path& input, const Path& output, const Options& optio
   report.before.bytes = report.after.bytes = 0;
   content.sources.push_back(stamp);
   std::set<Path> counted;
-  for (const FileStamp& source : content.sources)
-    report.before.bytes += counted.insert(source.path).second ? source.size : 0;
-  for (const OutputFile& file : files) report.after.bytes += file.size();
+  for (const FileStamp& source : content.sources) {
+    if (!counted.insert(source.path).second) continue;
+    report.before.bytes += source.size;
+    report.before.download_bytes += tiles::download_size({source == stamp ? bytes : read_file(source.path)});
+  }
+  for (const OutputFile& file : files) {
+    report.after.bytes += file.size();
+    report.after.download_bytes += tiles::download_size(file.pieces);
+  }
   outputs.write(files, content.sources);
   if (!options.dry_run) report.passes.push_back({"write", clock.lap()});
   return std::move(report);

@@ -7,11 +7,14 @@
 namespace muster::scene {
 
 Counts count(const gltf::Document& document, const Survey& survey) {
-  Counts counts{
-      .draws = survey.draws.size(), .materials = document.materials.size(), .textures = document.images.size()};
+  Counts counts{.draws = survey.draws.size(), .materials = document.materials.size()};
   for (const Draw& draw : survey.draws)
     counts.triangles += survey.topology_of(draw.geometry).triangles() * draw.copies();
-  for (const gltf::Image& image : document.images) counts.texels += image::probe(image.bytes.span()).texels();
+  for (const gltf::Image& image : document.images) {
+    if (!image.tree_path.empty()) continue;  // its tileset or folder counts it, once
+    ++counts.textures;
+    counts.texels += image::probe(image.bytes.span()).texels();
+  }
   return counts;
 }
 

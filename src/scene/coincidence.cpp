@@ -20,6 +20,9 @@ constexpr size_t kNeighbourWork = size_t{1} << 19;
 constexpr size_t kFewestNeighbours = 24;
 constexpr size_t kTriangleWork = size_t{8} << 20;
 
+// About a 4,000th of the model.
+constexpr double kSpeckInTies = 1024;
+
 struct Look {
   Hash material = 0;
   Hash key = 0;    ///< the same for draws that look the same wherever their faces coincide
@@ -469,6 +472,10 @@ Contact contact_of(const gltf::Document& document, const Survey& survey, const S
     contact.is_square = contact.is_square && (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1 &&
                         placed.x + placed.y + placed.z <= (1 + 1e-6) * largest(placed);
   }
+  // In a file that is compressed already, specks are not worth a finer grid.
+  if (contact.grid > 0 &&
+      std::min(glm::length(first.cross()), glm::length(second.cross())) < std::pow(kSpeckInTies * stack.tie, 2))
+    return contact;
   contact.is_meant = contact.grid <= stack.tie || contact.apart > 1.01 * contact.grid ||
                      (contact.apart <= 2 * stack.tie && (contact.is_exact || contact.is_square));
   return contact;

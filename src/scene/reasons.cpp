@@ -8,7 +8,8 @@ ReasonText describe(Reason reason) {
     case Reason::first: break;
     case Reason::scene: return {"scene", "in another scene", "remove the scenes that you do not show"};
     case Reason::moves:
-      return {"moves", "under a node that moves or hides on its own", "remove the animations that you do not play"};
+      return {"moves", "under a node that moves or hides on its own",
+              "give moving parts like materials and even scales, so that they can be one skin"};
     case Reason::skin: return {"skin", "follows another skin", "bind the parts to one skin"};
     case Reason::joints:
       return {"joints", "a skin of moving parts holds at most 64 joints, and no large still ones",
@@ -35,8 +36,7 @@ ReasonText describe(Reason reason) {
     case Reason::volume:
       return {"volume", "its volume material is drawn at another scale", "apply the scale before exporting"};
     case Reason::instanced:
-      return {"instanced", "a repeated shape, which costs less instanced than merged",
-              "pass --no-instance to merge what fits"};
+      return {"instanced", "a repeated shape, which costs less instanced than merged", "pass --max-draws to merge it"};
     case Reason::texture_tiles:
       return {"texture-tiles", "texture tiles too often to unroll",
               "raise --texture-budget, and --page-size if it is larger than a page"};
@@ -81,6 +81,9 @@ ReasonText describe(Reason reason) {
     case Reason::copy_size:
       return {"copy-size", "a merged copy would cost more bytes than the draw, and it cannot be instanced",
               "give the copies one material, and no shear"};
+    case Reason::merge_size:
+      return {"merge-size", "it is so large that ids or colours on its vertices would cost more than the draw",
+              "pass --compress, under which they cost little"};
     case Reason::batched:
       return {"batched", "already a batch that muster made", "optimize the source to try other options"};
     case Reason::switched_off:

@@ -44,6 +44,7 @@ enum class Reason : uint8_t {
   degenerate,
   stacked_glass,
   copy_size,
+  merge_size,
   batched,
   switched_off,
 };

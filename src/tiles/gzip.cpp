@@ -3,10 +3,27 @@
 #include <libdeflate.h>
 
 #include <memory>
+#include <numeric>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/parallel.hpp"
 
 namespace muster::tiles {
+namespace {
+
+constexpr size_t kSampleLength = size_t{16} << 10;
+constexpr int kQuickLevel = 4;
+
+Bytes deflate(ByteSpan bytes, int level) {
+  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+  const Buffer buffer(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()));
+  return buffer.share().slice(
+      0, libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), buffer.data(), buffer.size()));
+}
+
+}  // namespace
 
 bool is_gzip(ByteSpan bytes) { return as_text(bytes).starts_with("\x1f\x8b"); }
 
@@ -31,12 +48,28 @@ Bytes gunzip(ByteSpan bytes) {
   }
 }
 
-Bytes gzip(ByteSpan bytes) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(5), libdeflate_free_compressor);
-  const Buffer buffer(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()));
-  return buffer.share().slice(
-      0, libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), buffer.data(), buffer.size()));
+Bytes gzip(ByteSpan bytes) { return deflate(bytes, 5); }
+
+uint64_t download_size(const std::vector<Bytes>& pieces, size_t sample_bytes) {
+  size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  if (size == 0 || is_gzip(pieces.front().span())) return size;
+  const size_t length = size <= sample_bytes ? size : std::min(kSampleLength, sample_bytes / 2);
+  const size_t samples = size <= sample_bytes ? 1 : sample_bytes / length;
+  std::vector<size_t> sizes(samples);
+  parallel_for(samples, 3, [&](size_t i) {
+    // Each sample is somewhere in its own share of the file, so that those of many like files do not agree.
+    size_t skipped = i * (size / samples) + hash_of(size, i) % (size / samples - length + 1);
+    std::vector<uint8_t> sample;
+    for (const Bytes& piece : pieces) {
+      const size_t first = std::min(skipped, piece.size());
+      skipped -= first;
+      sample.insert(sample.end(), piece.data() + first,
+                    piece.data() + std::min(piece.size(), first + length - sample.size()));
+    }
+    sizes[i] = std::min(deflate(sample, kQuickLevel).size(), length);
+  });
+  return std::accumulate(sizes.begin(), sizes.end(), uint64_t{0}) * size / (samples * length);
 }
 
 }  // namespace muster::tiles

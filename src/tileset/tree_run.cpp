@@ -25,11 +25,25 @@ using optimizer::Content;
 using tiles::Entry;
 using tiles::Role;
 
+// Over many files the errors of samples cancel, so each gets few.
+constexpr size_t kSampleBytes = size_t{16} << 10;
+
 Json to_json(const FileStamp& stamp) { return Json::array({stamp.size, stamp.modified}); }
 
 Json extensions_of(const Content& content) {
   return Json::object({{"extensionsUsed", Json::array_of(content.used_extensions)},
                        {"extensionsRequired", Json::array_of(content.required_extensions)}});
+}
+
+/// Counts a buffer, image or other file that models name.
+void add_named_file(const Path& path, Counts& counts) {
+  const Bytes bytes = read_file(path);
+  const image::Info image = image::probe(bytes.span());
+  counts.bytes += bytes.size();
+  counts.download_bytes += image.texels() > 0 ? bytes.size() : tiles::download_size({bytes}, kSampleBytes);
+  counts.textures += image.texels() > 0 ? 1 : 0;
+  counts.texels += image.texels();
+  counts.gpu_bytes += image.gpu_bytes();
 }
 
 class TreeRun {
@@ -180,11 +194,14 @@ class TreeRun {
     try {
       bytes = tree_.read(entry.path);
       failed = optimizer::copy_content(bytes, output, entry.is_drawn() ? "failed" : "");
+      failed.report.before.download_bytes = tiles::download_size({bytes}, kSampleBytes);
       if (!entry.is_drawn()) return failed;
-      return in_file(input, [&] {
+      Content content = in_file(input, [&] {
         return optimizer::optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_, claim}, output,
                                            options_, clock);
       });
+      content.report.before.download_bytes = failed.report.before.download_bytes;
+      return content;
     } catch (Error& error) {
       failed.report.failed_checks = dynamic_cast<CheckFailure*>(&error) != nullptr ? 1 : 0;
       failed.report.failures.push_back(error.in_file(input));
@@ -240,7 +257,10 @@ class TreeRun {
     report.files = entry.is_drawn() ? 1 : 0;
     report.before.bytes = input.size;
     report.after.bytes = 0;
-    for (const OutputFile& file : content.files) report.after.bytes += file.size();
+    for (const OutputFile& file : content.files) {
+      report.after.bytes += file.size();
+      report.after.download_bytes += tiles::download_size(file.pieces, kSampleBytes);
+    }
     add_copies(entry, content, record);
     for (const FileStamp& source : content.sources) record.edit("read").edit(source.path.string()) = to_json(source);
     if (!journal_) return {std::move(report), std::move(record)};
@@ -259,10 +279,10 @@ class TreeRun {
     const std::scoped_lock lock(mutex_);
     // A file that several tiles name is counted once.
     for (const auto& [path, stamp] : std::span(record["read"].members()).subspan(1)) {
-      if (read_files_.insert(path).second) report.before.bytes += static_cast<uint64_t>(stamp.at(0).integer());
+      if (read_files_.insert(path).second) add_named_file(path, report.before);
     }
     for (const auto& [path, size] : record["copies"].members()) {
-      if (written_copies_.insert(path).second) report.after.bytes += static_cast<uint64_t>(size.integer());
+      if (written_copies_.insert(path).second) add_named_file(tree_.folder.path() / path, report.after);
     }
     if (record["extensions"]["extensionsUsed"] != Json::array()) extensions_.add(record["extensions"]);
     optimizer::add_report(total_, report);

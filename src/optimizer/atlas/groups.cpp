@@ -43,7 +43,7 @@ SlotUses slots_of(const PlannedParts& planned, const Surface& surface) {
 }
 
 /// In draws; infinite if the two cannot share pages.
-double cost_of_joining(const Draft& a, const Draft& b) {
+double cost_of_joining(const Draft& a, const Draft& b, double draw_bytes) {
   double texels = 0;
   double bytes = 0;
   for (size_t slot = 0; slot < kSlots.size(); ++slot) {
@@ -55,7 +55,7 @@ double cost_of_joining(const Draft& a, const Draft& b) {
     if (is_lossless(in_a) != is_lossless(in_b))
       bytes += cost::kLosslessBytesPerTexel * (is_lossless(in_a) ? b : a).area[in_a.set];
   }
-  return texels / cost::kDrawTexels + bytes / cost::kDrawBytes;
+  return texels / cost::draw_texels(draw_bytes) + bytes / draw_bytes;
 }
 
 void join(Draft& into, Draft from) {
@@ -92,13 +92,13 @@ std::vector<Draft> draft_by_slots(const PlannedParts& planned, const std::vector
   return drafts;
 }
 
-std::vector<Draft> join_where_it_pays(std::vector<Draft> drafts, double price) {
+std::vector<Draft> join_where_it_pays(std::vector<Draft> drafts, double price, double draw_bytes) {
   std::vector<Draft> joined;
   for (Draft& draft : drafts) {
     const auto tried = std::span(joined).first(std::min(joined.size(), kMostGroupsTried));
-    const auto best =
-        std::ranges::min_element(tried, {}, [&](const Draft& other) { return cost_of_joining(other, draft); });
-    if (best != tried.end() && cost_of_joining(*best, draft) <= price) {
+    const auto best = std::ranges::min_element(
+        tried, {}, [&](const Draft& other) { return cost_of_joining(other, draft, draw_bytes); });
+    if (best != tried.end() && cost_of_joining(*best, draft, draw_bytes) <= price) {
       join(*best, std::move(draft));
     } else {
       joined.push_back(std::move(draft));
@@ -187,7 +187,8 @@ std::vector<Group> plan_groups(const PlannedParts& planned, const Ids& bin, cons
   for (const Ids& sharing : group_by(
            bin, [&](Id part) { return std::apply([](auto... ids) { return hash_of(ids...); }, own_sets(part)); })) {
     const std::vector<Ids> by_surface = group_by(sharing, [&](Id part) { return planned.surface_id(part); });
-    for (Draft& draft : join_where_it_pays(draft_by_slots(planned, by_surface, uv_rects, obstacles), price)) {
+    for (Draft& draft : join_where_it_pays(draft_by_slots(planned, by_surface, uv_rects, obstacles), price,
+                                           planned.prices.draw_bytes)) {
       Group& group = groups.emplace_back(std::move(draft.group));
       std::ranges::sort(group.parts);
       choose_pages(planned, uv_rects, group);

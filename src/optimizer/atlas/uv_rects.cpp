@@ -58,16 +58,16 @@ void fit_uv_rect(const TextureSet& texture_set, const Rect& bounds, UvRect& uv_r
   uv_rect.tiles = largest(bounds.size()) > 1.25;
 }
 
-struct Growth {
+struct AtlasGrowth {
   double texels = 0;
   double bytes = 0;
   double shared_share = 0;  ///< of what copies of shared images may add to this model
 };
 
 /// Only the first texture set to take an image is credited with freeing it.
-Growth growth_of(const PlannedParts& planned, const TextureSet& texture_set, const UvRect& uv_rect, double own_bytes,
-                 std::vector<bool>& freed) {
-  Growth growth;
+AtlasGrowth growth_of(const PlannedParts& planned, const TextureSet& texture_set, const UvRect& uv_rect,
+                      double own_bytes, std::vector<bool>& freed) {
+  AtlasGrowth growth;
   for (const TextureRef& map : texture_set.maps) {
     const image::Info& info = planned.input.images[map.image];
     const auto bytes = static_cast<double>(planned.input.document.images[map.image].bytes.size());
@@ -120,8 +120,17 @@ UvRects find_uv_rects(const PlannedParts& planned, const std::vector<Ids>& bins)
 
 ivec2 page_limit(const PlannedParts& planned, double aspect) {
   const dvec2 shape = aspect == 0 ? dvec2(1) : glm::min(dvec2(aspect, 1 / aspect), 1.0);
-  return ivec2(shape * static_cast<double>(std::min(planned.input.options.page_size, image::kLongestWebpSide))) /
-         kBlock * kBlock;
+  return ivec2(shape * static_cast<double>(std::min(planned.prices.page_size, image::kLongestWebpSide))) / kBlock *
+         kBlock;
+}
+
+double bytes_to_atlas(const PlannedParts& planned, TextureSetId id, const UvRects& uv_rects) {
+  const TextureSet& texture_set = planned.texture_set(id);
+  const UvRect& uv_rect = uv_rects.texture_sets[id];
+  if (texture_set.obstacle != Reason::none || smallest(page_limit(planned, texture_set.aspect) - uv_rect.size) < 0)
+    return 0;
+  std::vector<bool> freed(planned.input.images.size());
+  return std::max(growth_of(planned, texture_set, uv_rect, 0, freed).bytes, 1.0);
 }
 
 Obstacles choose_atlased(const PlannedParts& planned, const UvRects& uv_rects, double price, double texel_limit) {
@@ -142,9 +151,9 @@ Obstacles choose_atlased(const PlannedParts& planned, const UvRects& uv_rects, d
     const bool fits = smallest(page_limit(planned, texture_set.aspect) - uv_rect.size) >= 0;
     reasons[id] = uv_rect.tiles ? Reason::texture_tiles : fits ? Reason::texture_budget : Reason::texture_size;
     if (!fits || price <= 0) continue;
-    const Growth growth = growth_of(planned, texture_set, uv_rect, std::max(own_bytes, 0.0), freed);
-    const double draws_spent =
-        std::max(growth.texels, 0.0) / cost::kDrawTexels + std::max(growth.bytes, 0.0) / cost::kDrawBytes;
+    const AtlasGrowth growth = growth_of(planned, texture_set, uv_rect, std::max(own_bytes, 0.0), freed);
+    const double draws_spent = std::max(growth.texels, 0.0) / cost::draw_texels(planned.prices.draw_bytes) +
+                               std::max(growth.bytes, 0.0) / planned.prices.draw_bytes;
     offers.emplace_back(draws_spent / static_cast<double>(uv_rect.draws_saved), growth.texels, id, growth.shared_share);
   }
   std::ranges::sort(offers);

@@ -31,6 +31,9 @@ UvRects find_uv_rects(const PlannedParts& planned, const std::vector<Ids>& bins)
 /// The largest page for texture sets of this aspect.
 ivec2 page_limit(const PlannedParts& planned, double aspect);
 
+/// About what a texture set would add to the file in an atlas, and at least 1; 0 if it cannot go in one.
+double bytes_to_atlas(const PlannedParts& planned, TextureSetId id, const UvRects& uv_rects);
+
 /// Reason::none for a texture set that is atlased, or else why it is not.
 using Obstacles = IndexedVector<TextureSet, Reason>;
 

@@ -34,6 +34,21 @@ double draco_position_step(const Stream& positions, double scale) {
                    : kDracoStepMetres;
 }
 
+/// Of the material's largest image, under its repeats; infinite if it has none.
+double quarter_texel(const gltf::Document& document, const Json& material) {
+  double step = std::numeric_limits<double>::infinity();
+  gltf::for_each_texture(material, [&](size_t, const Json& info) {
+    const Json& scale = gltf::extension(info, gltf::kTextureTransform)["scale"];
+    const double repeats = std::max({1.0, std::abs(scale.at(0).number()), std::abs(scale.at(1).number())});
+    for (const Id image : gltf::images_of(document.textures[info["index"].id()])) {
+      const image::Info size = image::probe(document.images[image].bytes.span());
+      const double side = size.width > 0 ? std::max(size.width, size.height) : kSideOfAnUnknownImage;
+      step = std::min({step, 0.25 / (repeats * side), kCoarsestUvStep});
+    }
+  });
+  return step;
+}
+
 struct Limits {
   const gltf::Mesh& mesh;
   double scale;
@@ -92,19 +107,10 @@ std::vector<double> largest_mesh_scales(const gltf::Document& document, const sc
 }
 
 double coarsest_uv_step(const gltf::Document& document) {
-  double texels = 1;
-  for (const gltf::Material& material : document.materials) {
-    gltf::for_each_texture(*material.body, [&](size_t, const Json& info) {
-      const Json& scale = gltf::extension(info, gltf::kTextureTransform)["scale"];
-      const double repeats = std::max({1.0, std::abs(scale.at(0).number()), std::abs(scale.at(1).number())});
-      for (const Id image : gltf::images_of(document.textures[info["index"].id()])) {
-        const image::Info size = image::probe(document.images[image].bytes.span());
-        texels =
-            std::max(texels, repeats * (size.width > 0 ? std::max(size.width, size.height) : kSideOfAnUnknownImage));
-      }
-    });
-  }
-  return std::min(0.25 / texels, kCoarsestUvStep);
+  double step = kCoarsestUvStep;
+  for (const gltf::Material& material : document.materials)
+    step = std::min(step, quarter_texel(document, *material.body));
+  return step;
 }
 
 void limit_steps(gltf::Document& document) {
@@ -114,8 +120,12 @@ void limit_steps(gltf::Document& document) {
   for (size_t id = 0; id < scales.size(); ++id) {
     const gltf::Mesh& mesh = document.meshes[id];
     for (const gltf::Primitive& primitive : mesh.primitives) {
+      // Variants give it other materials.
+      const double own_step = primitive.rest["extensions"].has(gltf::kVariants)
+                                  ? uv_step
+                                  : quarter_texel(document, document.material_body(primitive.material));
       for (const auto& [name, accessor] : primitive.attributes)
-        limit_step(name, {mesh, scales[id], uv_step}, frozen[gltf::Kind::accessor][accessor],
+        limit_step(name, {mesh, scales[id], own_step}, frozen[gltf::Kind::accessor][accessor],
                    document.accessors[accessor]);
     }
     share_position_step(document, mesh);

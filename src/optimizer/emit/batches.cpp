@@ -162,6 +162,25 @@ Id add_node(Document& document, const PlannedParts& planned, const Identities& i
   return append(document.nodes, std::move(node));
 }
 
+/// The batches of one mesh, as one.
+Batch joined(const std::vector<BatchMesh>& all_built, const Ids& members) {
+  Batch whole = *all_built[members.front()].batch;
+  for (const Id member : std::span(members).subspan(1)) extend(whole.parts, all_built[member].batch->parts);
+  return whole;
+}
+
+/// A mesh has one skin, which its batches share.
+void add_skin(const PlannedParts& planned, SkinMaker& skins, std::vector<BatchMesh>& all_built, const Ids& members) {
+  const Space& space = planned.space(all_built[members.front()].batch->parts.front());
+  const RigidSkin skin = space.rigid_skin != kNone ? skins.add(joined(all_built, members)) : RigidSkin{space.skin};
+  auto joints = skin.joints.begin();
+  for (const Id member : members) {
+    const auto first =
+        std::exchange(joints, joints + (skin.joints.empty() ? 0 : std::ssize(all_built[member].batch->parts)));
+    all_built[member].skin = {skin.skin, Ids(first, joints), skin.bounds};
+  }
+}
+
 }  // namespace
 
 BatchNodes add_batches(Document& document, const Plan& plan, const Atlas& atlas, const Identities& identities,
@@ -175,8 +194,7 @@ BatchNodes add_batches(Document& document, const Plan& plan, const Atlas& atlas,
   for (const Batch& batch : plan.batches) {
     if (batch.stays) continue;
     BatchMesh built{&batch, materials.add(batch), {}, all_built.size()};
-    const Space& space = planned.space(batch.parts.front());
-    built.skin = space.rigid_skin != kNone ? skins.add(batch) : RigidSkin{space.skin};
+
     if (batch.shape != kNone) {
       const Id first = batch.parts.front();
       const auto [shape, is_new] = shapes.add(hash_of(batch.shape, planned.surface(first).alpha_mode,
@@ -192,10 +210,9 @@ BatchNodes add_batches(Document& document, const Plan& plan, const Atlas& atlas,
   const std::vector<Ids> meshes = group_by(all_ids(all_built.size()), [&](Id i) {
     return all_built[i].batch->stack == kNone ? hash_of(i) : hash_of("stack", all_built[i].batch->stack);
   });
+  for (const Ids& members : meshes) add_skin(planned, skins, all_built, members);
   parallel_for(meshes.size(), 1, [&](size_t i) {
-    Batch whole{.shape = all_built[meshes[i].front()].batch->shape};
-    for (const Id member : meshes[i]) extend(whole.parts, all_built[member].batch->parts);
-    const Trs transform = batch_transform(planned, whole);
+    const Trs transform = batch_transform(planned, joined(all_built, meshes[i]));
     for (const Id member : meshes[i]) all_built[member].transform = transform;
   });
   parallel_for(all_built.size(), 1, [&](size_t i) {

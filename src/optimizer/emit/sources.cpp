@@ -95,8 +95,8 @@ const geometry::Topology* IndexOrders::of(Id geometry, Id part) const {
 
 Trs batch_transform(const PlannedParts& planned, const Batch& batch) {
   const PartPlan& first = planned[batch.parts.front()];
-  Trs transform;
-  transform.scale = dvec3(first.placement.space.scale);
+  Trs transform = batch.stretch;
+  transform.scale *= first.placement.space.scale;
   if (batch.shape == kNone ? first.placement.keeps_mirror : first.placement.is_mirrored)
     transform.scale.x = -transform.scale.x;
   if (first.placement.space.is_skinned() || planned.input.viewer == Viewer::crowd) return transform;

@@ -10,6 +10,10 @@
 namespace muster::optimizer {
 namespace {
 
+// Of its own size: how coarse a grid a part may get, if it came on a finer one than most of its batch.
+constexpr double kCoarsestMergedStep = 0x1p-10;
+constexpr double kCoarsestMergedUvStep = 0x1p-12;
+
 enum class Role : uint8_t { position, normal, tangent, uv, colour, own_id, feature, joint, weight, copy };
 
 /// One attribute of the result.
@@ -32,17 +36,34 @@ const gltf::Accessor* source_of(const Input& input, const MergeSource& member, s
   return accessor == kNone ? nullptr : &input.document.accessors[accessor];
 }
 
-/// Half the finest step among the members, since they are rounded a second time; 0 if any is exact.
-template <class Scale>
-double merged_step(const Input& input, const MergeSpec& spec, std::string_view name, const Scale& scale_of) {
-  double step = std::numeric_limits<double>::max();
+/// The step of the members' median vertex, or a finer one if that is more than `limit_of` any member. 0 if any is
+/// exact.
+template <class Scale, class Limit>
+double merged_step(const Input& input, const MergeSpec& spec, std::string_view name, const Scale& scale_of,
+                   const Limit& limit_of) {
+  std::vector<std::pair<double, size_t>> steps;
+  double limit = std::numeric_limits<double>::max();
+  size_t vertices = 0;
   for (const MergeSource& member : spec.members) {
     const gltf::Accessor* source = source_of(input, member, name);
-    if (source == nullptr) continue;
-    if (const double scale = scale_of(member); scale > 0) step = std::min(step, source->precision() * scale / 2);
-    if (step == 0) break;
+    const double scale = source == nullptr ? 0 : scale_of(member);
+    if (!(scale > 0)) continue;
+    if (source->precision() == 0) return 0;
+    vertices += steps.emplace_back(source->precision() * scale, member.topology->vertices.size()).second;
+    limit = std::min(limit, std::max(steps.back().first, limit_of(member) * scale));
   }
-  return step == std::numeric_limits<double>::max() ? 0 : step;
+  std::ranges::sort(steps);
+  size_t below = 0;
+  for (const auto& [step, count] : steps) {
+    below += count;
+    if (2 * below >= vertices) return std::min(step, limit);
+  }
+  return 0;
+}
+
+/// The finest step among the members.
+double finest_step(const Input& input, const MergeSpec& spec, std::string_view name) {
+  return merged_step(input, spec, name, [](const MergeSource&) { return 1.0; }, [](const MergeSource&) { return 0.0; });
 }
 
 Format direction_format(const Input& input, const MergeSpec& spec, std::string_view name, uint8_t width) {
@@ -68,11 +89,13 @@ void choose_uv_format(const Input& input, const MergeSpec& spec, OutputAttribute
   });
   output.format = is_untouched ? first->stream.format : is_palette ? Format{Component::u16, 2, 1, true} : floats(2);
   output.format.width = 2;
-  output.step = merged_step(input, spec, output.name, [&](const MergeSource& member) {
-    return std::min(glm::length(map_of(member).u), glm::length(map_of(member).v));
-  });
-  // An eighth of a texel on a full page. The source's own step can be many texels, where its UVs repeat far.
-  output.step = std::min(output.step, is_untouched ? 0x1p-14 : 0x1p-15);
+  output.step = merged_step(
+      input, spec, output.name,
+      [&](const MergeSource& member) { return std::min(glm::length(map_of(member).u), glm::length(map_of(member).v)); },
+      [](const MergeSource&) { return kCoarsestMergedUvStep; });
+  // An atlas shrinks the steps with the UVs. A quarter of a texel of a full page will do, and `limit_steps` sees to
+  // larger ones.
+  if (!is_untouched && output.step > 0) output.step = std::max(output.step, 0x1p-14);
 }
 
 bool fits_a_byte(const vec4& tint) {
@@ -81,6 +104,18 @@ bool fits_a_byte(const vec4& tint) {
     if (std::abs(image::linear_to_srgb(rounded[k]) - image::linear_to_srgb(tint[k])) > 1.0F / 255) return false;
   }
   return true;
+}
+
+/// The narrowest normalized type that holds the colours exactly.
+Component narrowest_component(const Stream& colours, const Ids& vertices) {
+  const auto fits = [&](float steps) {
+    return std::ranges::all_of(vertices, [&](Id vertex) {
+      const vec4 colour = colours.get<4>(vertex);
+      return largest(glm::abs(glm::round(glm::clamp(colour, 0.0F, 1.0F) * steps) / steps - colour)) <= 0x1p-23F;
+    });
+  };
+  if (colours.format.component == Component::u8 || fits(UINT8_MAX)) return Component::u8;
+  return colours.format.component == Component::u16 || fits(UINT16_MAX) ? Component::u16 : Component::f32;
 }
 
 std::optional<Format> colour_format(const Input& input, const MergeSpec& spec) {
@@ -92,7 +127,7 @@ std::optional<Format> colour_format(const Input& input, const MergeSpec& spec) {
     const bool is_tinted = member.tint != vec4(1);
     if (source != nullptr) {
       is_present = true;
-      const Component own = source->stream.format.component;
+      const Component own = narrowest_component(source->stream, member.topology->vertices);
       format.component = std::max(format.component, own == Component::u8 && !is_tinted ? own
                                                     : own == Component::f32            ? own
                                                                                        : Component::u16);
@@ -124,19 +159,22 @@ Format own_id_format(const Input& input, const MergeSpec& spec, std::string_view
 
 std::vector<OutputAttribute> list_attributes(const Input& input, const MergeSpec& spec) {
   std::vector<OutputAttribute> outputs;
-  const auto unscaled = [](const MergeSource&) { return 1.0; };
+
   const gltf::Primitive& first =
       scene::primitive_of(input.document, input.survey.geometries[spec.members.front().geometry]);
   for (const auto& [name, accessor] : first.attributes) {
     OutputAttribute output{name, Role::copy, 0, input.document.stream(accessor).format};
     if (name == "POSITION") {
       output = {name, Role::position, 0, floats(3)};
-      output.step = merged_step(input, spec, name,
-                                [](const MergeSource& member) { return smallest(axis_scales(member.matrix)); });
+      output.step = merged_step(
+          input, spec, name, [](const MergeSource& member) { return smallest(axis_scales(member.matrix)); },
+          [&](const MergeSource& member) {
+            return kCoarsestMergedStep * largest(input.survey.geometries[member.geometry].bounds.size());
+          });
     } else if (name == "NORMAL" || name == "TANGENT") {
       output.role = name == "NORMAL" ? Role::normal : Role::tangent;
       output.format = direction_format(input, spec, name, name == "NORMAL" ? 3 : 4);
-      output.step = merged_step(input, spec, name, unscaled);
+      output.step = finest_step(input, spec, name);
     } else if (gltf::is_id_attribute(name)) {
       output = {name, Role::own_id, 0, own_id_format(input, spec, name)};
     } else if (name == "COLOR_0" ||
@@ -271,7 +309,9 @@ void write_indices(const MergeSource& member, size_t first_vertex, uint8_t* out)
 
 }  // namespace
 
-Format id_format(double largest) { return {largest < UINT16_MAX ? Component::u16 : Component::f32}; }
+Format id_format(double largest) {
+  return {largest < UINT8_MAX ? Component::u8 : largest < UINT16_MAX ? Component::u16 : Component::f32};
+}
 
 MergedVertices merge_vertices(const Input& input, const MergeSpec& spec) {
   assert(!spec.members.empty());

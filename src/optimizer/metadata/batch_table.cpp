@@ -77,23 +77,22 @@ Json make_table(const Document& document, const scene::Survey& survey, const Ids
 
 }  // namespace
 
-bool add_batch_table(Document& document, tiles::Tile& tile) {
-  if (!within("batchTable", [&] { return tile.batch.parse(); }).members().empty()) return false;
+void add_batch_table(Document& document, tiles::Tile& tile) {
+  if (!within("batchTable", [&] { return tile.batch.parse(); }).members().empty()) return;
   const auto is_named = [](const gltf::Node& node) { return !node.name.empty() || node.rest["extras"].is_object(); };
-  if (std::ranges::none_of(document.nodes, is_named)) return false;
+  if (std::ranges::none_of(document.nodes, is_named)) return;
   const scene::Survey survey = scene::survey(document);
-  if (survey.draws.empty()) return false;
+  if (survey.draws.empty()) return;
   Json features = within("featureTable", [&] { return tile.features.parse(); });
-  if (!features["BATCH_LENGTH"].is_null() && !features["BATCH_LENGTH"].is_number()) return false;
+  if (!features["BATCH_LENGTH"].is_null() && !features["BATCH_LENGTH"].is_number()) return;
   const size_t batch_length = features["BATCH_LENGTH"].id(0);
-  if (batch_length > kMostValues) return false;
+  if (batch_length > kMostValues) return;
   const Ids nodes =
       batch_length > 0 ? nodes_of_own_ids(document, survey, batch_length) : number_nodes(document, survey);
-  if (nodes.empty()) return false;
+  if (nodes.empty()) return;
   features.edit("BATCH_LENGTH") = nodes.size();
   tile.features.json = Bytes::from(features.dump());
   tile.batch = {Bytes::from(make_table(document, survey, nodes).dump()), {}};
-  return true;
 }
 
 }  // namespace muster::optimizer

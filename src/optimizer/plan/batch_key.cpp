@@ -22,6 +22,7 @@ BatchKey::BatchKey(const PlannedParts& planned, Id part) {
   key[Trait::mirror] = planned[part].placement.keeps_mirror ? 1 : 0;
   key[Trait::scale] = space.scale == 1 ? 0 : hash_of(space.scale);
   key[Trait::rigid_skin] = unless_none(space.rigid_skin);
+  key[Trait::colour] = planned[part].keeps_colour ? hash_factor(surface.factors[kBaseColour]) : 0;
 }
 
 BatchKey::BatchKey(const PlannedParts& planned, Id part, Id shape) : BatchKey(planned, part) {

@@ -21,6 +21,7 @@ enum class Trait : uint8_t {
   mirror,
   scale,
   rigid_skin,
+  colour,
   // These are settled only as batches are formed.
   texture_obstacle,
   own_texture,

@@ -1,7 +1,6 @@
 #include "optimizer/plan/draw_order.hpp"
 
 #include "gltf/extensions.hpp"
-#include "optimizer/cost.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -77,16 +76,29 @@ Ids find_costly_copies(const PlannedParts& planned, const std::vector<Overlap>& 
                              [&](Id part) { return planned.input.draw(part).geometry; })) {
     size_t copies = 0;
     for (const Id part : users) copies += planned.input.draw(part).copies();
-    shapes.emplace_back(static_cast<double>(planned.layout(users.front()).bytes * (copies - 1)), std::move(users));
+    shapes.emplace_back(
+        static_cast<double>(planned.layout(users.front()).bytes * (copies - 1)) * planned.prices.stored_share,
+        std::move(users));
   }
   std::ranges::sort(shapes);
   Ids costly;
-  double room = cost::kGeometryMargin;
+  double room = planned.prices.most_bytes - static_cast<double>(planned.input.document.source_bytes);
   for (auto& [bytes, users] : shapes) {
     room -= bytes;
     if (room < 0) extend(costly, std::move(users));
   }
   return costly;
+}
+
+/// gzip and brotli find a copy of a shape only if it is near. Parts whose order shows keep it.
+void bring_copies_together(const PlannedParts& planned, const std::vector<Repeat>& repeats, Ids& parts) {
+  if (!planned.input.options.reorder || planned.surface(parts.front()).alpha_mode == AlphaMode::blend) return;
+  const std::vector<Ids> shapes = group_by(parts, [&](Id part) {
+    return planned[part].is_stacked ? hash_of(part)
+                                    : hash_of(repeats[planned.input.draw(part).geometry].shape, planned.look(part));
+  });
+  parts.clear();
+  for (const Ids& copies : shapes) extend(parts, copies);
 }
 
 /// By part: the round in which its batch draws it. Each round draws the batches in their order.
@@ -128,7 +140,8 @@ std::vector<Overlap> hold_stacks(PlannedParts& planned) {
   return open;
 }
 
-void order_batches(const PlannedParts& planned, const std::vector<Overlap>& overlaps, std::vector<Batch>& batches) {
+void order_batches(const PlannedParts& planned, const std::vector<Repeat>& repeats,
+                   const std::vector<Overlap>& overlaps, std::vector<Batch>& batches) {
   const auto rank_of = [&](Id part) { return planned.input.order.ranks[part]; };
   Ids batch_of(planned.size(), kNone);
   std::vector<double> places(batches.size());
@@ -136,6 +149,7 @@ void order_batches(const PlannedParts& planned, const std::vector<Overlap>& over
   for (Id id = 0; id < batches.size(); ++id) {
     Ids& parts = batches[id].parts;
     if (!std::ranges::is_sorted(parts, {}, rank_of)) std::ranges::sort(parts, {}, rank_of);
+    if (batches[id].shape == kNone) bring_copies_together(planned, repeats, parts);
     double count = 0;
     for (const Id part : parts) {
       batch_of[part] = id;

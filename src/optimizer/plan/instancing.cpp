@@ -13,74 +13,83 @@ namespace {
 struct InstanceGroup {
   Ids parts;
   std::vector<Ids> cells;
+  Trs stretch;
   double saving = 0;
 };
 
-/// Geometry bytes as they are in memory, and what they come to once compressed as the input was.
+/// The bytes that the output's geometry is expected to take, and may.
 struct GeometryBudget {
   double total = 0;
   double limit = 0;
-  double compression = 1;
-  bool is_spent = false;
+  bool is_spent = false;  ///< by an earlier run
+
+  bool is_over() const { return total > limit; }
 };
 
-double merged_bytes(const PlannedParts& planned, Id part) {
-  return static_cast<double>(planned.layout(part).bytes * planned.input.draw(part).copies());
-}
-
 GeometryBudget start_budget(const PlannedParts& planned) {
-  auto stored = static_cast<double>(planned.input.document.source_bytes);
-  for (const gltf::Image& image : planned.input.document.images) stored -= static_cast<double>(image.bytes.size());
-  GeometryBudget budget;
-  double decoded = 1;
-  std::vector<bool> counted(planned.input.survey.geometries.size());
-  for (Id id = 0; id < planned.size(); ++id) {
-    const PartPlan& part = planned[id];
-    if (!counted[planned.input.draw(id).geometry]) decoded += static_cast<double>(planned.layout(id).bytes);
-    counted[planned.input.draw(id).geometry] = true;
-    if (part.refusal == Reason::none) budget.total += merged_bytes(planned, id);
-  }
-  const bool is_compressed = !planned.input.document.meshopt.empty() ||
-                             std::ranges::any_of(planned.input.document.accessors, &gltf::Accessor::packed);
-  // A batch needs more bits than its parts did, to keep their step across its whole extent.
-  if (is_compressed) budget.compression = std::clamp(2 * stored / decoded, 0.2, 1.0);
-  budget.limit =
-      (is_compressed ? 1.5 * std::max(stored, decoded) : 2 * stored) + cost::kGeometryMargin / budget.compression;
-  budget.is_spent = planned.was_optimized();
+  GeometryBudget budget{.limit = planned.prices.most_bytes, .is_spent = planned.was_optimized()};
+  for (const gltf::Image& image : planned.input.document.images)
+    budget.limit -= static_cast<double>(image.bytes.size());
+  for (const Id id : planned.open()) budget.total += planned.merged_bytes(id);
   if (budget.is_spent) budget.limit = 0;
   return budget;
 }
 
-bool can_be_instance(const PlannedParts& planned, Id id, const Repeat& repeat) {
-  const PartPlan& part = planned[id];
-  const scene::Draw& draw = planned.input.draw(id);
-  for (size_t copy = 0; copy < draw.copies(); ++copy) {
-    if (!decompose(planned.matrix(id, copy) * repeat.motion, kMostShear)) return false;
+bool has_shear(const PlannedParts& planned, Id id, const dmat4& undone, const Repeat& repeat) {
+  for (size_t copy = 0; copy < planned.input.draw(id).copies(); ++copy) {
+    if (!decompose(undone * planned.matrix(id, copy) * repeat.motion, kMostShear)) return true;
   }
+  return false;
+}
+
+/// What the batch's node must do for the part to be an instance; nothing if it cannot be one. An instance cannot hold a
+/// shear, but most come of a parent's uneven scale, which a node can.
+std::optional<Trs> find_stretch(const PlannedParts& planned, Id id, const Repeat& repeat) {
+  const PartPlan& part = planned[id];
   // CesiumJS resolves a click by an instance's id before a vertex's, which would hide the ids that the part came with.
   const bool hides_own_ids =
       planned.input.options.ids && !gltf::extension(planned.input.primitive(id).rest, gltf::kMeshFeatures).is_null();
-  return !part.placement.space.is_skinned() && !hides_own_ids && !part.is_stacked;
+  if (part.placement.space.is_skinned() || hides_own_ids || part.is_stacked) return std::nullopt;
+  if (!has_shear(planned, id, dmat4(1), repeat)) return Trs();
+  const Id parent = planned.input.survey.nodes[planned.input.draw(id).node].parent;
+  if (parent == kNone || part.placement.space.anchor != kNone || planned.surface(id).has_volume) return std::nullopt;
+  const dmat4 above(dmat3(planned.input.survey.nodes[parent].world));
+  const std::optional<Trs> stretch = decompose(above, kMostShear / 16);
+  return stretch && !mirrors(above) && !has_shear(planned, id, glm::inverse(above), repeat) ? stretch : std::nullopt;
+}
+
+Hash hash_stretch(const Trs& stretch) {
+  return hash_of(stretch.scale.x, stretch.scale.y, stretch.scale.z, stretch.rotation.x, stretch.rotation.y,
+                 stretch.rotation.z);
+}
+
+std::vector<InstanceGroup> split_by_stretch(const PlannedParts& planned, const Ids& parts,
+                                            const std::vector<Repeat>& repeats) {
+  std::vector<InstanceGroup> groups;
+  Numbering stretches;
+  for (const Id id : parts) {
+    const std::optional<Trs> stretch = find_stretch(planned, id, repeats[planned.input.draw(id).geometry]);
+    if (!stretch) continue;
+    const auto [number, is_new] = stretches.add(hash_stretch(*stretch));
+    const auto copies = static_cast<double>(planned.input.draw(id).copies());
+    if (is_new) groups.push_back({.stretch = *stretch, .saving = -planned.merged_bytes(id) / copies});
+    groups[number].parts.push_back(id);
+    groups[number].saving += planned.merged_bytes(id) - cost::kInstanceBytes * copies;
+  }
+  for (InstanceGroup& group : groups) group.cells = planned.cells(group.parts);
+  return groups;
 }
 
 std::vector<InstanceGroup> list_groups(const PlannedParts& planned, const Ids& open,
                                        const std::vector<Repeat>& repeats) {
-  std::vector<Ids> alike = group_by(
-      open, [&](Id id) { return BatchKey(planned, id, repeats[planned.input.draw(id).geometry].shape).hash(); });
-  std::erase_if(alike,
-                [&](const Ids& parts) { return parts.size() == 1 && planned.input.draw(parts.front()).copies() == 1; });
-  std::vector<InstanceGroup> groups(alike.size());
-  parallel_for(alike.size(), 1, [&](size_t i) {
-    InstanceGroup& group = groups[i];
-    group.parts = ids_where(
-        alike[i], [&](Id id) { return can_be_instance(planned, id, repeats[planned.input.draw(id).geometry]); });
-    if (group.parts.empty()) return;
-    group.cells = planned.cells(group.parts);
-    group.saving = -static_cast<double>(planned.layout(group.parts.front()).bytes);
-    for (const Id id : group.parts)
-      group.saving +=
-          merged_bytes(planned, id) - cost::kInstanceBytes * static_cast<double>(planned.input.draw(id).copies());
-  });
+  const Input& input = planned.input;
+  std::vector<Ids> alike =
+      group_by(open, [&](Id id) { return BatchKey(planned, id, repeats[input.draw(id).geometry].shape).hash(); });
+  std::erase_if(alike, [&](const Ids& parts) { return parts.size() == 1 && input.draw(parts.front()).copies() == 1; });
+  std::vector<std::vector<InstanceGroup>> found(alike.size());
+  parallel_for(alike.size(), 1, [&](size_t i) { found[i] = split_by_stretch(planned, alike[i], repeats); });
+  std::vector<InstanceGroup> groups;
+  for (std::vector<InstanceGroup>& some : found) extend(groups, std::move(some));
   std::erase_if(groups, [](const InstanceGroup& group) { return group.saving <= 0; });
   std::ranges::stable_sort(groups, std::greater(), [](const InstanceGroup& group) {
     return group.saving / static_cast<double>(group.cells.size());
@@ -101,12 +110,14 @@ std::vector<bool> accept_groups(const PlannedParts& planned, const Ids& open, co
   std::vector<bool> instanced(planned.size());
   for (InstanceGroup& group : list_groups(planned, open, repeats)) {
     const Id first = group.parts.front();
+    const auto draws = static_cast<double>(group.cells.size());
     // With nothing else to merge with, the parts cost these draws either way.
     const bool is_free =
         !planned.input.options.merge || key_counts[keys.find(BatchKey(planned, first).hash())] == group.parts.size();
-    const double price = is_free ? cost::kExtensionBytes : cost::kDrawBytes * static_cast<double>(group.cells.size());
-    if (group.saving * budget.compression < price && (budget.total <= budget.limit || budget.is_spent)) continue;
+    const double price = is_free ? cost::kExtensionBytes : planned.prices.draw_bytes * draws;
+    if (group.saving < price && (!budget.is_over() || budget.is_spent)) continue;
     budget.total -= group.saving;
+    const auto number = static_cast<Id>(plan.batches.size());
     for (Id cell = 0; cell < group.cells.size(); ++cell) {
       Ids& parts = group.cells[cell];
       for (const Id id : parts) instanced[id] = true;
@@ -114,7 +125,10 @@ std::vector<bool> accept_groups(const PlannedParts& planned, const Ids& open, co
       plan.batches.push_back({.parts = std::move(parts),
                               .shape = repeats[planned.input.draw(first).geometry].shape,
                               .cell = cell,
-                              .stays = stays});
+                              .group = number,
+                              .stays = stays,
+                              .stretch = group.stretch,
+                              .asking_price = is_free ? 0 : group.saving / draws});
     }
   }
   return instanced;
@@ -122,25 +136,30 @@ std::vector<bool> accept_groups(const PlannedParts& planned, const Ids& open, co
 
 /// Leaves shared geometry shared where copying it costs more than the draws, or more than the output may grow.
 void refuse_costly_copies(const PlannedParts& planned, const Ids& rest, GeometryBudget& budget, InstancePlan& plan) {
+  const Input& input = planned.input;
   std::vector<Ids> shared = group_by(rest, [&](Id id) {
-    const scene::Geometry& geometry = planned.input.geometry(id);
-    return hash_of(reinterpret_cast<uintptr_t>(geometry.positions.data), geometry.topology);
+    return hash_of(reinterpret_cast<uintptr_t>(input.geometry(id).positions.data), input.geometry(id).topology);
   });
-  std::erase_if(shared,
-                [&](const Ids& users) { return users.size() == 1 && planned.input.draw(users.front()).copies() == 1; });
+  std::erase_if(shared, [&](const Ids& users) { return users.size() == 1 && input.draw(users.front()).copies() == 1; });
   std::ranges::stable_sort(shared, std::greater(),
-                           [&](const Ids& users) { return merged_bytes(planned, users.front()); });
+                           [&](const Ids& users) { return planned.merged_bytes(users.front()); });
   std::vector<bool> refused(planned.size());
   for (const Ids& users : shared) {
-    budget.total += static_cast<double>(planned.layout(users.front()).bytes);
+    const double one_copy =
+        planned.merged_bytes(users.front()) / static_cast<double>(input.draw(users.front()).copies());
+    double added = -one_copy;
+    for (const Id id : users) added += planned.merged_bytes(id);
+    const bool pays = added <= planned.prices.draw_bytes * static_cast<double>(users.size());
+    if (pays && !budget.is_over()) continue;
+    budget.total += one_copy;
     for (const Id id : users) {
-      if (planned[id].is_stacked) continue;  // its stack has room for it
-      if (merged_bytes(planned, id) * budget.compression <= cost::kDrawBytes && budget.total <= budget.limit) break;
+      if (planned[id].is_stacked) continue;  // hold_stacks has made room for it
+      if (pays && !budget.is_over()) break;
       refused[id] = true;
-      budget.total -= merged_bytes(planned, id);
-      plan.refused.emplace_back(id, planned.input.options.instance ? Reason::copy_size : Reason::switched_off);
+      budget.total -= planned.merged_bytes(id);
+      plan.refused.push_back(
+          {id, input.options.instance ? Reason::copy_size : Reason::switched_off, planned.merged_bytes(id)});
     }
-    if (!refused[users.front()]) budget.total -= static_cast<double>(planned.layout(users.front()).bytes);
   }
   plan.to_merge = ids_where(rest, [&](Id id) { return !refused[id]; });
 }
@@ -158,9 +177,9 @@ InstancePlan plan_instances(const PlannedParts& planned, const std::vector<Repea
   if (planned.input.options.merge) {
     refuse_costly_copies(planned, rest, budget, plan);
   } else {
-    for (const Id id : rest) plan.refused.emplace_back(id, Reason::switched_off);
+    for (const Id id : rest) plan.refused.push_back({id, Reason::switched_off});
   }
-  plan.bytes = budget.total * budget.compression;
+  plan.bytes = budget.total;
   return plan;
 }
 

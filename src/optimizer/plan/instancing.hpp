@@ -8,10 +8,16 @@ namespace muster::optimizer {
 /// The largest cosine between two axes of an instance; more is a shear, which an instance cannot hold.
 inline constexpr double kMostShear = 1e-5;
 
+struct Refusal {
+  Id part;
+  Reason reason;
+  double asking_price = 0;  ///< see PartPlan
+};
+
 struct InstancePlan {
   std::vector<Batch> batches;
   Ids to_merge;
-  std::vector<std::pair<Id, Reason>> refused;
+  std::vector<Refusal> refused;
   double bytes = 0;  ///< an estimate of the output's geometry, as it will be stored
 };
 

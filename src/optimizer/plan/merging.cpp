@@ -120,7 +120,7 @@ Spending images_in_use(const PlannedParts& planned, const PagePlan* pages) {
 
 MergePlan plan_merges(const PlannedParts& planned, const Ids& parts, double byte_allowance, size_t first_attempt) {
   assert(first_attempt < kPriceShares.size());
-  const double budget = planned.input.options.texture_budget;
+  const double budget = planned.prices.texture_budget;
   const Bins bins = list_bins(planned, parts);
   MergePlan plan{.atlas = {find_uv_rects(planned, bins.parts)}, .attempt = first_attempt};
   const Spending before = images_in_use(planned, nullptr);

@@ -18,9 +18,16 @@ struct Plan {
 
   /// By part: whether it leaves its node.
   std::vector<bool> batched_parts() const;
+  uint64_t draws() const;
+  /// Those that a higher price might save.
+  uint64_t draws_for_sale() const;
 };
 
+/// The plan for the usual prices. If that leaves many draws for sale, they are raised; under `max_draws`, as far as it
+/// takes, and CheckFailure is thrown if that is not enough.
+Plan choose_plan(const Analysis& analysis, double thrift = 1);
+
 /// Edits nothing, and decodes no image.
-Plan make_plan(const Analysis& analysis, size_t first_attempt = 0);
+Plan make_plan(const Analysis& analysis, const Prices& prices, size_t first_attempt = 0);
 
 }  // namespace muster::optimizer

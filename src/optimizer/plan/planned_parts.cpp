@@ -7,8 +7,12 @@
 
 namespace muster::optimizer {
 
-PlannedParts::PlannedParts(const Analysis& facts)
-    : analysis(facts), input(facts.input), materials(facts.materials.table), plans_(input.part_count()) {
+PlannedParts::PlannedParts(const Analysis& facts, const Prices& chosen)
+    : analysis(facts),
+      input(facts.input),
+      prices(chosen),
+      materials(facts.materials.table),
+      plans_(input.part_count()) {
   for (Id id = 0; id < plans_.size(); ++id) {
     PartPlan& plan = plans_[id];
     plan.placement = part(id).placement;
@@ -33,7 +37,8 @@ std::vector<Ids> PlannedParts::cells(const Ids& members) const {
   const double widest = cost::kWidestBatchMetres * analysis.units_per_metre;
   const double size =
       input.options.cell_size > 0 ? input.options.cell_size : cost::kCellMetres * analysis.units_per_metre;
-  return geometry::split_into_cells(std::move(items), {size, cost::kDrawTriangles, widest});
+  return geometry::split_into_cells(std::move(items),
+                                    {prices.cuts_cells ? size : widest, cost::kDrawTriangles, widest});
 }
 
 }  // namespace muster::optimizer

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimizer/analyze/analysis.hpp"
+#include "optimizer/plan/prices.hpp"
 
 namespace muster::optimizer {
 
@@ -13,13 +13,16 @@ struct PartPlan {
   bool is_stacked = false;        ///< its faces coincide with those of another part
   bool needs_load_order = false;  ///< and that part is in another mesh of the output
   double coarsest_step = 0;       ///< see gltf::Mesh
+  bool keeps_colour = false;      ///< vertex colours would cost more than a draw for its material
+  /// The bytes that it would take to save a draw of it, if only their price kept that; else 0.
+  double asking_price = 0;
 };
 
 /// The decisions for each part, beside the facts that they rest on.
 class PlannedParts {
  public:
   /// Starts with every part as the analysis found it.
-  explicit PlannedParts(const Analysis& facts);
+  PlannedParts(const Analysis& facts, const Prices& chosen);
 
   size_t size() const { return plans_.size(); }
   PartPlan& operator[](Id part) { return plans_[part]; }
@@ -40,6 +43,16 @@ class PlannedParts {
     return input.survey.place(plans_[part].placement.matrix, input.draw(part), copy);
   }
 
+  /// What its merged copies come to in the output.
+  double merged_bytes(Id part) const {
+    return static_cast<double>(layout(part).bytes * input.draw(part).copies()) * prices.stored_share;
+  }
+  /// What an attribute that is constant over the part adds to that.
+  double filler_bytes(Id part, double each_vertex) const {
+    return static_cast<double>(input.topology(part).vertices.size() * input.draw(part).copies()) * each_vertex *
+           prices.filler_share;
+  }
+
   /// Those that are not refused.
   Ids open() const {
     return ids_where(all_ids(size()), [&](Id part) { return plans_[part].refusal == Reason::none; });
@@ -51,6 +64,7 @@ class PlannedParts {
 
   const Analysis& analysis;
   const Input& input;
+  Prices prices;
   MaterialTable materials;
 
  private:
@@ -65,8 +79,10 @@ struct Batch {
   Id group = 0;                       ///< batches of one cell and key differ in this if they could not share pages
   Reason own_texture = Reason::none;  ///< why a texture was kept out of the atlas
   bool stays = false;                 ///< a lone part that needs no change
-  Id stack = kNone;  ///< batches that must be drawn in order share this, and become the primitives of one mesh
-  Id round = 0;      ///< above 0 if it was split off a batch, to be drawn later
+  Id stack = kNone;         ///< batches that must be drawn in order share this, and become the primitives of one mesh
+  Id round = 0;             ///< above 0 if it was split off a batch, to be drawn later
+  Trs stretch;              ///< of instances: an uneven scale above them, which stays on the batch's node
+  double asking_price = 0;  ///< see PartPlan
 };
 
 }  // namespace muster::optimizer

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "optimizer/analyze/analysis.hpp"
+
+namespace muster::optimizer {
+
+/// What one plan may pay for a draw, and spend in all.
+struct Prices {
+  double draw_bytes;
+  double most_bytes;    ///< of the whole output
+  double stored_share;  ///< about what a byte of vertices comes to in the output, under its codec
+  double filler_share;  ///< the same for a value that is constant over a part, such as its id
+  double texture_budget;
+  int page_size;
+  bool cuts_cells = true;
+};
+
+/// Whether no option asks for a larger file than cost::byte_limit allows.
+bool keeps_byte_limit(const Options& options);
+
+/// `thrift`, from 0 to 1, scales what may be spent.
+Prices usual_prices(const Analysis& analysis, double thrift);
+
+/// The steps by which `max_draws` spends more. Each doubles the price of a draw.
+inline constexpr int kMostRaises = 12;
+Prices raised(Prices prices, int steps, const Options& options);
+
+}  // namespace muster::optimizer

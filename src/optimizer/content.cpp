@@ -22,8 +22,8 @@ using tiles::Container;
 using tiles::Role;
 using tiles::Tile;
 
-// What each attempt at a file may spend, of the usual.
-constexpr std::array kThrift = {1.0, 0.6, 0.25, 0.01};
+// Under this share of the usual spending, a file is not tried again.
+constexpr double kLeastThrift = 0.02;
 
 gltf::Location location_of(const Source& source, const Options& options) {
   if (source.folder == nullptr) return {options.root, options.root};
@@ -76,7 +76,7 @@ void keep_files_external(const Source& source, Document& document) {
 
 /// Replaces the leaf's model. Returns why not, if it is better left as it is.
 std::string_view optimize_leaf(const Source& source, const Path& output, const Options& chosen, Stopwatch& clock,
-                               Tile& leaf, Content& content, size_t attempt = 0) {
+                               Tile& leaf, Content& content, double thrift = 1) {
   const bool is_tile = leaf.container != Container::bare || source.role != Role::model;
   if (const std::string_view reason = tiles::why_untouchable(leaf); is_tile && !reason.empty()) return reason;
   Document document = gltf::read(leaf.model, location_of(source, chosen));
@@ -107,15 +107,15 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   const Options options = options_for(document, leaf.container, source.role, chosen);
   const auto claim = [&](const OutputFile& file) { return !source.claim || source.claim(file, content); };
   gltf::Serialized result = run_pipeline(
-      document, options,
-      {{output, is_text, claim}, source.library, is_tile ? Viewer::cesium : Viewer::three, kThrift[attempt]}, clock,
-      report);
+      document, options, {{output, is_text, claim}, source.library, is_tile ? Viewer::cesium : Viewer::three, thrift},
+      clock, report);
 
   // Sizes under a codec can only be guessed while planning.
   const auto size_before = static_cast<double>(report.before.bytes);
-  if (keeps_byte_limit(options) && static_cast<double>(report.after.bytes) > cost::byte_limit(size_before) &&
-      attempt + 1 < kThrift.size())
-    return optimize_leaf(source, output, chosen, clock, leaf, content, attempt + 1);
+  const double overspent =
+      (static_cast<double>(report.after.bytes) - size_before) / (cost::byte_limit(size_before) - size_before);
+  if (keeps_byte_limit(options) && overspent > 1 && thrift > kLeastThrift)
+    return optimize_leaf(source, output, chosen, clock, leaf, content, thrift * (thrift == 1 ? 0.9 : 0.5) / overspent);
 
   const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 ||
                      options.compression != Compression::keep || options.quantize ||

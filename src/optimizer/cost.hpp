@@ -18,11 +18,13 @@ inline constexpr size_t kDrawTriangles = 5000;
 /// In a model, a draw is worth a share of the file: nobody minds 100 kB more on 100 MB.
 inline double draw_bytes(double input_bytes) { return std::clamp(input_bytes / 24, kCheapestDraw, kDearestDraw); }
 /// Of GPU memory, where a texel takes over 5 bytes.
-inline double draw_texels(double bytes) { return std::max(bytes, std::min(8 * bytes, kDearestDraw)); }
+inline double draw_texels(double bytes) { return std::max(bytes, kDearestDraw); }
 /// While a model has more draws for sale than this, each is worth more in proportion.
 inline constexpr double kFewDraws = 16;
 
 inline constexpr double kInstanceBytes = 44;
+/// In the object table.
+inline constexpr double kRowBytes = 48;
 /// For each vertex.
 inline constexpr double kIdBytes = 4;
 inline constexpr double kColourBytes = 8;

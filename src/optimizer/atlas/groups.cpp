@@ -158,6 +158,9 @@ void choose_pages(const PlannedParts& planned, const UvRects& uv_rects, Group& g
   // Some engines read metal and roughness only through the first UV set, so factors join an atlas where they can.
   auto home = static_cast<size_t>(std::ranges::find(group.paged, true) - group.paged.begin());
   if (home == kUvSets || !can_ride_on(planned, surfaces, home, varying, uv_rects)) home = free_set(planned, group);
+  // In a palette, base colours cost no bytes for each vertex.
+  const auto base_colour = [](const Surface& surface) { return surface.factors[kBaseColour]; };
+  if (!group.paged[home] && !group.slots[kBaseColour].textured && differ(base_colour)) varying.push_back(kBaseColour);
   group.paged[home] = true;
   for (const size_t slot : varying)
     group.slots[slot] = {static_cast<uint8_t>(home), false, Encoding::png, {kNearest, kNearest}};

@@ -37,7 +37,7 @@ PageRequest make_request(const PlannedParts& planned, const Group& group, size_t
   const auto plain = std::ranges::count_if(
       by_surface, [&](const Ids& parts) { return !planned.surface(parts.front()).texture_sets[set]; });
   // Lossy WebP shifts flat colours by a few levels.
-  const bool tints = has_base && slots[kBaseColour].encoding != image::Encoding::lossy_webp &&
+  const bool tints = slots[kBaseColour].set == set && slots[kBaseColour].encoding != image::Encoding::lossy_webp &&
                      static_cast<size_t>(plain) <= kMostTints;
   Numbering keys;
   for (const Ids& parts : by_surface) {

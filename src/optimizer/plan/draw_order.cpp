@@ -82,7 +82,7 @@ Ids find_costly_copies(const PlannedParts& planned, const std::vector<Overlap>& 
   }
   std::ranges::sort(shapes);
   Ids costly;
-  double room = planned.prices.most_bytes - static_cast<double>(planned.input.document.source_bytes);
+  double room = planned.prices.stack_bytes;
   for (auto& [bytes, users] : shapes) {
     room -= bytes;
     if (room < 0) extend(costly, std::move(users));

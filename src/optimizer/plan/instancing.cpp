@@ -30,7 +30,7 @@ GeometryBudget start_budget(const PlannedParts& planned) {
   GeometryBudget budget{.limit = planned.prices.most_bytes, .is_spent = planned.was_optimized()};
   for (const gltf::Image& image : planned.input.document.images)
     budget.limit -= static_cast<double>(image.bytes.size());
-  for (const Id id : planned.open()) budget.total += planned.merged_bytes(id);
+  for (const Id id : planned.open()) budget.total += planned.merged_bytes(id) + cost::kRowBytes;
   if (budget.is_spent) budget.limit = 0;
   return budget;
 }

@@ -48,15 +48,22 @@ Prices usual_prices(const Analysis& analysis, double thrift) {
   const double price = analysis.input.viewer == Viewer::three ? cost::draw_bytes(size) : cost::kDearestDraw;
   // A baked character's frames dwarf what merging adds.
   const double limit = analysis.input.viewer == Viewer::crowd ? cost::kMostBytes : cost::byte_limit(size);
-  return {thrift * price,           size + thrift * (limit - size), share,
-          is_compressed ? 0.02 : 1, options.texture_budget,         options.page_size};
+  return {thrift > 0.1 ? price : thrift * price,
+          size + thrift * (limit - size),
+          share,
+          is_compressed ? 0.02 : 1,
+          options.texture_budget,
+          options.page_size,
+          thrift > 0.1 ? limit - size : 0};
 }
 
 Prices raised(Prices prices, int steps, const Options& options) {
   prices.draw_bytes = std::ldexp(prices.draw_bytes, steps);
   prices.most_bytes = std::max(prices.most_bytes, cost::kMostBytes);
+  prices.stack_bytes = prices.most_bytes;
   prices.texture_budget *= std::exp2(steps / 4.0);
   // These cost more than bytes, so they come last, and only where the user has not chosen them.
+
   if (steps >= kMostRaises - 2 && options.cell_size == 0) prices.cuts_cells = false;
   if (steps >= kMostRaises - 1 && options.page_size == Options().page_size) prices.page_size *= 2;
   return prices;

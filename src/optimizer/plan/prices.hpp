@@ -12,6 +12,7 @@ struct Prices {
   double filler_share;  ///< the same for a value that is constant over a part, such as its id
   double texture_budget;
   int page_size;
+  double stack_bytes;  ///< for copies of parts that coincide, which cost a draw each if they are left
   bool cuts_cells = true;
 };
 

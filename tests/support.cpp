@@ -7,6 +7,7 @@
 #include "gltf/metadata.hpp"
 #include "gltf/read.hpp"
 #include "gltf/write.hpp"
+#include "optimizer/plan/prices.hpp"
 #include "verifier/tile_compare.hpp"
 
 namespace muster::test {
@@ -81,9 +82,13 @@ Result optimized(const Bytes& input, const Options& options) {
   for (const DrawReason& reason : report.reasons) explained += reason.draws;
   EXPECT_EQ(explained, report.after.draws);
   EXPECT_EQ(report.merged + report.instanced + report.left, report.before.draws);
-  EXPECT_LE(report.after.bytes, 2 * report.before.bytes + 8'000'000);
-  EXPECT_LE(static_cast<double>(report.after.texels),
-            options.texture_budget * static_cast<double>(report.before.texels) + 1e6);
+  if (optimizer::keeps_byte_limit(options)) {
+    EXPECT_LE(report.after.bytes, report.before.bytes * 3 / 2 + 500'000);
+  }
+  if (!options.max_draws) {
+    EXPECT_LE(static_cast<double>(report.after.texels),
+              options.texture_budget * static_cast<double>(report.before.texels) + 1e6);
+  }
 
   Options alone = options;
   alone.threads = 1;

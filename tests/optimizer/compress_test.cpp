@@ -23,10 +23,10 @@ Builder shattering(int count) {
 
 TEST(RigidToSkin, FourHundredMovingPartsComeToSevenDraws) {
   const Bytes model = shattering(400).glb();
-  const Report plain = optimize(model.span()).report;
+  const Report plain = optimize(model.span(), {.rigid_to_skin = false}).report;
   EXPECT_EQ(plain.after.draws, 400);
   EXPECT_EQ(plain.rigid_to_skin_saves, 393);
-  const Result result = optimized(model, {.rigid_to_skin = true});
+  const Result result = optimized(model);
   EXPECT_EQ(result.draws(), 7);
   EXPECT_EQ(result.draws_for("joints"), 6);
   for (const Json& skin : result.document.skins) EXPECT_LE(skin["joints"].items().size(), 64);
@@ -34,10 +34,8 @@ TEST(RigidToSkin, FourHundredMovingPartsComeToSevenDraws) {
 
 TEST(RigidToSkin, VehiclesOfATexturedTownShareDraws) {
   const Bytes model = samples::town(1, {.houses = 25, .facades = 6, .trees = 0, .glass = false, .vehicles = 20}).glb();
-  EXPECT_GT(optimize(model.span()).report.after.draws, 60);
-  const Result result = optimized(model, {.rigid_to_skin = true});
-  EXPECT_EQ(result.draws_for("coincident"), 2);  // two vans start in one place
-  EXPECT_EQ(result.draws(), 4);
+  EXPECT_GT(optimize(model.span(), {.rigid_to_skin = false}).report.after.draws, 60);
+  EXPECT_LE(optimized(model).draws(), 3);
 }
 
 TEST(RigidToSkin, LeavesWhatASkinWouldShowWrongly) {

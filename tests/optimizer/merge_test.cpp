@@ -20,35 +20,40 @@ TEST(Merge, ATownComesToHousesTreesAndGlass) {
 }
 
 TEST(Merge, MirroredCopiesAreBakedWhenSmallAndInstancedUnderAMirroredNodeWhenLarge) {
-  for (const int sides : {8, 400}) {
+  for (const int sides : {3, 400}) {
     Builder builder;
     Random random(1);
     const Id mesh = painted(builder, random, lopsided(sides));
     add_parts(builder, 60, [&](int) { return mesh; });
     const std::array<dvec3, 4> scales = {{{1, 1, 1}, {-1, 1, 1}, {-1, -1, -1}, {-1, 2, -1}}};
     for (Id node = 0; node < 60; ++node) transform_of(builder, node).scale = scales[node % 4];
-    const Result result = optimized(builder);
-    EXPECT_EQ(result.draws(), sides == 8 ? 1 : 2);
-    EXPECT_EQ(result.report.instanced, sides == 8 ? 0 : 60);
+    const Result result = optimized(builder, sides == 3 ? Options{.max_draws = 1} : Options());
+    EXPECT_EQ(result.draws(), sides == 3 ? 1 : 2);
+    EXPECT_EQ(result.report.instanced, sides == 3 ? 0 : 60);
     for (const dmat4& instance : scene::survey(result.document).instances) EXPECT_FALSE(mirrors(instance));
   }
 }
 
-TEST(Merge, ShearedCopiesAreBaked) {
+Builder sheared_copies(int sides) {
   Builder builder;
   Random random(1);
-  const Id mesh = painted(builder, random, lopsided(200));
-  add_parts(builder, 60, [&](int) { return mesh; }, builder.node("", kNone, at({}, 0, {3, 1, 1})));
-  const Result result = optimized(builder);
+  const Id mesh = painted(builder, random, lopsided(sides));
+  add_parts(builder, 60, [&](int) { return mesh; }, builder.node("", kNone, at({}, 0.5, {3, 1, 1})));
+  return builder;
+}
+
+TEST(Merge, ShearedCopiesAreInstancedUnderTheirParentsScaleOrElseBaked) {
+  const Result result = optimized(sheared_copies(200));
   EXPECT_EQ(result.draws(), 1);
-  EXPECT_EQ(result.report.merged, 60);
+  EXPECT_EQ(result.report.instanced, 60);
+  EXPECT_EQ(optimized(sheared_copies(8), {.instance = false}).report.merged, 60);
 }
 
 TEST(Merge, CopiesThatCostTooManyBytesStayShared) {
-  Builder builder;
-  Random random(1);
-  const Id mesh = painted(builder, random, lopsided(2000));
-  add_parts(builder, 60, [&](int) { return mesh; }, builder.node("", kNone, at({}, 0, {3, 1, 1})));
+  Builder builder = sheared_copies(2000);
+  const Id top = builder.node("", kNone, at({}, 0, {1, 1, 2}));
+  builder.document.nodes[top].children = {0};
+  builder.document.scenes[0].edit("nodes") = Json::array({top});
   EXPECT_GT(optimized(builder).draws_for("copy-size"), 30);
 }
 
@@ -94,7 +99,7 @@ TEST(Merge, ShortIndicesServeAtMost65535Vertices) {
     few.indices.resize(spare == 3 ? 3 : 6);
     const Id material = builder.material(vec4(1));
     add_parts(builder, 2, [&](int i) { return builder.mesh((i == 0 ? many : few).plain(), material); });
-    const Result result = optimized(builder);
+    const Result result = optimized(builder, {.max_draws = 1});
     EXPECT_EQ(result.document.stream(result.primitive(), "POSITION").count, 65532 + spare);
     EXPECT_EQ(result.document.stream(result.primitive().indices).format.component,
               spare == 3 ? Component::u16 : Component::u32);
@@ -148,7 +153,7 @@ TEST(Merge, StaticPartsMergeUnderTheirMovingAncestor) {
   add_parts(builder, 6, [&](int i) { return painted(builder, random, column(3 + i, 1, 1)); }, crane);
   add_parts(builder, 6, [&](int i) { return painted(builder, random, column(3 + i, 1, 1)); });
   builder.animate(crane, "rotation", {0, 0, 0, 1, 0, 0.6F, 0, 0.8F}, 4);
-  const Result result = optimized(builder);
+  const Result result = optimized(builder, {.rigid_to_skin = false});
   EXPECT_EQ(result.draws(), 2);
   EXPECT_EQ(result.draws_for("moves"), 1);
   EXPECT_EQ(result.node("crane")->children.size(), 1);

@@ -95,7 +95,7 @@ TEST_P(RandomScene, KeepsEveryPromise) {
   options.compression =
       std::array{Compression::keep, Compression::keep, Compression::meshopt, Compression::draco}.at(GetParam() % 4);
   options.page_size = GetParam() % 3 == 0 ? 128 : 4096;
-  options.rigid_to_skin = GetParam() % 5 == 1;
+  options.rigid_to_skin = GetParam() % 5 != 1;
   if (GetParam() % 7 == 2) options.quantize = 0.001;
   const Result result = optimized(random_scene(GetParam()), options);
   EXPECT_LE(result.draws(), result.report.before.draws);

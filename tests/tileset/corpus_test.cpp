@@ -1,5 +1,6 @@
 #include <map>
 
+#include "optimizer/report_sum.hpp"
 #include "support.hpp"
 #include "tiles/tree.hpp"
 
@@ -13,10 +14,20 @@ class Corpus : public ::testing::Test {
   }
 };
 
-TEST_F(Corpus, EveryModelVerifiesWithinItsDraws) {
-  const std::map<std::string, uint64_t> most_draws = {
-      {"scenes/desktop-pc.glb", 8}, {"scenes/duplex-assimp.gltf", 6}, {"scenes/duplex-ifc2gltf.glb", 8},
-      {"scenes/fps-map.glb", 4},    {"scenes/jungle/scene.gltf", 8},  {"scenes/room.glb", 6}};
+TEST_F(Corpus, TheScenesShrinkAndCanBuyTheirFewestDraws) {
+  const std::map<std::string, uint64_t> fewest_draws = {{"desktop-pc.glb", 6},      {"duplex-assimp.gltf", 3},
+                                                        {"duplex-ifc2gltf.glb", 7}, {"fps-map.glb", 1},
+                                                        {"jungle/scene.gltf", 7},   {"room.glb", 3}};
+  Report total;
+  for (const auto& [name, draws] : fewest_draws) {
+    optimizer::add_report(total, optimize(corpus() / "scenes" / name, {}, {.dry_run = true}));
+    EXPECT_LE(optimize(corpus() / "scenes" / name, {}, {.dry_run = true, .max_draws = draws}).after.draws, draws);
+  }
+  EXPECT_LE(total.after.draws, 50);
+  EXPECT_LE(total.after.bytes, total.before.bytes * 8 / 10);
+}
+
+TEST_F(Corpus, EveryModelVerifiesWithinItsLimits) {
   const std::vector<tiles::Entry> entries = tiles::list_tree(corpus(), {}).entries;
   ASSERT_FALSE(entries.empty());
   for (const tiles::Entry& entry : entries) {
@@ -25,8 +36,8 @@ TEST_F(Corpus, EveryModelVerifiesWithinItsDraws) {
     const Path output = Path(MUSTER_TEST_OUTPUT_DIR) / "corpus" / (entry.path + ".glb");
     const Report report = optimize(corpus() / entry.path, output);
     EXPECT_EQ(describe(verify(corpus() / entry.path, output)), "");
-    EXPECT_LE(report.after.draws, most_draws.contains(entry.path) ? most_draws.at(entry.path) : report.before.draws);
-    EXPECT_LE(report.after.bytes, 2 * report.before.bytes + 8'000'000);
+    EXPECT_LE(report.after.draws, report.before.draws);
+    EXPECT_LE(report.after.bytes, report.before.bytes * 3 / 2 + 500'000);
     EXPECT_LE(report.after.texels, 2 * report.before.texels + 1'000'000);
   }
 }

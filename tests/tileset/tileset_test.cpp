@@ -3,6 +3,7 @@
 
 #include "gltf/read.hpp"
 #include "gltf/write.hpp"
+#include "optimizer/markers.hpp"
 #include "samples/scenes.hpp"
 #include "support.hpp"
 #include "tiles/gzip.hpp"
@@ -95,7 +96,8 @@ TEST(Tiles, ImplicitContentAndInstancedModelsAreFound) {
   EXPECT_FALSE(fs::exists(folder / "out/c/1/notes.glb"));
   EXPECT_TRUE(gltf::read(folder / "out/c/1/0_12.glb").requires_extension(gltf::kInstancing));
   const gltf::Document instanced = gltf::read(folder / "out/tree.glb");
-  EXPECT_EQ(instanced.meshes.size(), 2);
+  EXPECT_TRUE(std::ranges::any_of(instanced.nodes,
+                                  [&](const gltf::Node& node) { return optimizer::is_batch(instanced, node); }));
   EXPECT_FALSE(instanced.root.has("extensionsUsed"));
 }
 

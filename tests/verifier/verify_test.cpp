@@ -20,7 +20,7 @@ class Damage : public ::testing::Test {
     builder.animate(builder.node("cape", builder.mesh(panel(2).plain(), cloth), at({-5, 0, 0})), "translation",
                     {-5, 0, 0, -5, 1, 0, -5, 3, 0}, 3);
     input_ = builder.glb();
-    output_ = optimized(input_).document;
+    output_ = optimized(input_, {.rigid_to_skin = false}).document;
   }
 
   gltf::Primitive& houses() { return output_.meshes.back().primitives.front(); }
@@ -100,7 +100,7 @@ TEST_F(Damage, ChangedRoughness) {
 }
 
 TEST_F(Damage, SwappedIds) {
-  edit<uint16_t>(attribute("_FEATURE_ID_0"), [](uint16_t& id, size_t) { id = id == 3 ? 4 : id == 4 ? 3 : id; });
+  edit<uint8_t>(attribute("_FEATURE_ID_0"), [](uint8_t& id, size_t) { id = id == 3 ? 4 : id == 4 ? 3 : id; });
   EXPECT_EQ(found(), "house_3: picking");
 }
 

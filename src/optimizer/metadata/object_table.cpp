@@ -130,7 +130,7 @@ class TableBuilder {
     std::stable_sort(order.begin() + 1, order.end(),
                      [&](Id a, Id b) { return keys_[a].values.size() > keys_[b].values.size(); });
     std::vector<bool> chosen(keys_.size());
-    const size_t most = std::max<size_t>((3 * values + 250'000) / nodes_.size(), 8);
+    const size_t most = std::max<size_t>((3 * values + 40'000) / nodes_.size(), 8);
     for (size_t i = 0; i < std::min(most, order.size()); ++i) chosen[order[i]] = !keys_[order[i]].name.empty();
     return chosen;
   }

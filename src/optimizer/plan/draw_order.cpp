@@ -128,6 +128,12 @@ std::vector<Overlap> hold_stacks(PlannedParts& planned) {
         !planned.input.options.merge)
       holder.hold(overlap.over);
   }
+  // An earlier run may have left parts for an order that its output no longer shows.
+  if (planned.was_optimized() && std::ranges::any_of(overlaps, [&](const Overlap& overlap) {
+        return planned[overlap.under].refusal == Reason::coincident;
+      })) {
+    for (const Id part : planned.open()) holder.hold(part);
+  }
   for (const auto& [under, over, is_exact] : overlaps) {
     planned[under].is_stacked = planned[over].is_stacked = true;
     if (!holder.is_held(under)) {

@@ -42,17 +42,17 @@ bool has_shear(const PlannedParts& planned, Id id, const dmat4& undone, const Re
   return false;
 }
 
-/// What the batch's node must do for the part to be an instance; nothing if it cannot be one. An instance cannot hold a
-/// shear, but most come of a parent's uneven scale, which a node can.
-std::optional<Trs> find_stretch(const PlannedParts& planned, Id id, const Repeat& repeat) {
-  const PartPlan& part = planned[id];
+bool may_be_instance(const PlannedParts& planned, Id id) {
   // CesiumJS resolves a click by an instance's id before a vertex's, which would hide the ids that the part came with.
   const bool hides_own_ids =
       planned.input.options.ids && !gltf::extension(planned.input.primitive(id).rest, gltf::kMeshFeatures).is_null();
-  if (part.placement.space.is_skinned() || hides_own_ids || part.is_stacked) return std::nullopt;
-  if (!has_shear(planned, id, dmat4(1), repeat)) return Trs();
+  return !planned.space(id).is_skinned() && !hides_own_ids && !planned[id].is_stacked;
+}
+
+/// An instance cannot hold a shear. But most come of a parent's uneven scale, which the batch's node can hold.
+std::optional<Trs> stretch_of_parent(const PlannedParts& planned, Id id, const Repeat& repeat) {
   const Id parent = planned.input.survey.nodes[planned.input.draw(id).node].parent;
-  if (parent == kNone || part.placement.space.anchor != kNone || planned.surface(id).has_volume) return std::nullopt;
+  if (parent == kNone || planned.space(id).anchor != kNone || planned.surface(id).has_volume) return std::nullopt;
   const dmat4 above(dmat3(planned.input.survey.nodes[parent].world));
   const std::optional<Trs> stretch = decompose(above, kMostShear / 16);
   return stretch && !mirrors(above) && !has_shear(planned, id, glm::inverse(above), repeat) ? stretch : std::nullopt;
@@ -66,9 +66,18 @@ Hash hash_stretch(const Trs& stretch) {
 std::vector<InstanceGroup> split_by_stretch(const PlannedParts& planned, const Ids& parts,
                                             const std::vector<Repeat>& repeats) {
   std::vector<InstanceGroup> groups;
+  const auto repeat_of = [&](Id id) -> const Repeat& { return repeats[planned.input.draw(id).geometry]; };
+  const auto parent_of = [&](Id id) { return planned.input.survey.nodes[planned.input.draw(id).node].parent; };
+  Numbering shearing_parents;
+  for (const Id id : parts) {
+    if (has_shear(planned, id, dmat4(1), repeat_of(id))) shearing_parents.add(parent_of(id));
+  }
   Numbering stretches;
   for (const Id id : parts) {
-    const std::optional<Trs> stretch = find_stretch(planned, id, repeats[planned.input.draw(id).geometry]);
+    if (!may_be_instance(planned, id)) continue;
+    std::optional<Trs> stretch = Trs();
+    if (shearing_parents.find(parent_of(id)) != kNone) stretch = stretch_of_parent(planned, id, repeat_of(id));
+    if (!stretch && !has_shear(planned, id, dmat4(1), repeat_of(id))) stretch = Trs();
     if (!stretch) continue;
     const auto [number, is_new] = stretches.add(hash_stretch(*stretch));
     const auto copies = static_cast<double>(planned.input.draw(id).copies());

@@ -106,7 +106,9 @@ void form_rigid_skins(PlannedParts& planned) {
   std::vector<bool> overlaps(planned.size());
   for (const Overlap& overlap : planned.analysis.stacks.overlaps)
     overlaps[overlap.under] = overlaps[overlap.over] = true;
-  double room = planned.prices.most_bytes - static_cast<double>(planned.input.document.source_bytes);
+  double room = planned.was_optimized()
+                    ? 0
+                    : planned.prices.most_bytes - static_cast<double>(planned.input.document.source_bytes);
   Id skins = 0;
   for (std::vector<Ids>& movers : list_candidates(planned, planned.open())) {
     std::erase_if(movers, [&](const Ids& own) {

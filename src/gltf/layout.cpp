@@ -235,7 +235,9 @@ std::optional<Layout::Place> Layout::find_pinned(const Bytes& bytes) const {
 
 Layout lay_out(const Document& document) {
   Layout layout;
-  for (const Id view : document.foreign.pinned[Kind::view])
+  // The views below a pinned one stay too, and their data need not be written twice.
+  const Ids& pinned = document.foreign.pinned[Kind::view];
+  for (Id view = 0; !pinned.empty() && view <= pinned.back(); ++view)
     layout.pinned_views[document.views[view].bytes.data()] = view;
   for (const View& view : document.views) {
     Json rest = view.rest;

@@ -160,6 +160,12 @@ dmat4 Deformer::matrix(Id vertex, Id node, const dmat4& instance, const Pose& po
   return sum[3][3] > 0 ? sum / sum[3][3] : palette.empty() ? dmat4(1) : palette.front();
 }
 
+Id Deformer::sole_joint(Id vertex) const {
+  if (influences_.size() != 1 || influences_.front().second.get<4>(vertex) != vec4(1, 0, 0, 0)) return kNone;
+  const float joint = influences_.front().first.get<1>(vertex).x;
+  return joint >= 0 && joint <= UINT16_MAX ? static_cast<Id>(joint) : kNone;
+}
+
 Pose Rig::rest_locals() const {
   Pose pose;
   pose.weights.resize(parents_.size());

@@ -58,6 +58,9 @@ class Deformer {
   /// What takes the morphed vertex to the world. `instance` is the transform of a copy of the node.
   dmat4 matrix(Id vertex, Id node, const dmat4& instance, const Pose& pose) const;
 
+  /// The one joint that a vertex follows; kNone if it has more or none.
+  Id sole_joint(Id vertex) const;
+
  private:
   const Document* document_ = nullptr;
   std::array<Stream, 3> base_{};

@@ -71,6 +71,48 @@ std::vector<Aabb> find_culling_boxes(const Sides& sides, const std::vector<Witne
   return boxes;
 }
 
+/// The node whose transform alone places a vertex; kNone if it is blended or morphed.
+Id driver_of(const Model& model, const Piece& piece, Id vertex) {
+  if (!piece.deforms) return piece.node;
+  if (piece.source->deformer.has_morphs()) return kNone;
+  const Id joint = piece.source->deformer.sole_joint(vertex);
+  return joint == kNone ? kNone : model.document.skins[model.document.nodes[piece.node].skin]["joints"].at(joint).id();
+}
+
+/// Witnesses that the same two nodes place.
+struct Followers {
+  std::array<Id, 2> drivers;
+  Ids witnesses;
+};
+
+std::vector<Followers> group_by_drivers(const Sides& sides, const std::vector<Witness>& witnesses) {
+  std::vector<Followers> groups;
+  Numbering numbers;
+  for (Id i = 0; i < witnesses.size(); ++i) {
+    const Witness& witness = witnesses[i];
+    const std::array drivers = {
+        driver_of(sides.before, sides.before.pieces[witness.before_piece], witness.before_vertex),
+        driver_of(sides.after, sides.after.pieces[witness.after_piece], witness.after_vertex)};
+    const auto [number, is_new] = numbers.add(hash_of(drivers[0], drivers[1]));
+    if (is_new) groups.push_back({drivers});
+    groups[number].witnesses.push_back(i);
+  }
+  return groups;
+}
+
+/// The witnesses that may not be where they were matched.
+Ids find_moved(const Sides& sides, const std::vector<Followers>& groups, const Pose& first, const Pose& second) {
+  const auto is_at_rest = [](const Model& model, const Pose& pose, Id node) {
+    return node != kNone && pose.worlds[node] == model.rest.worlds[node];
+  };
+  Ids moved;
+  for (const auto& [drivers, witnesses] : groups) {
+    if (!is_at_rest(sides.before, first, drivers[0]) || !is_at_rest(sides.after, second, drivers[1]))
+      extend(moved, witnesses);
+  }
+  return moved;
+}
+
 /// How far a point in the world is outside a box in a node's space.
 double distance_outside(const Aabb& box, const dmat4& world, const dvec3& point) {
   const dvec3 local = transform_point(glm::inverse(world), point);
@@ -115,11 +157,13 @@ Motion compare_poses(const Sides& sides, const std::vector<Witness>& witnesses) 
     return std::pair(sides.before.rig.pose(clip, time), sides.after.rig.pose(clip, time));
   };
   const std::vector<Aabb> boxes = find_culling_boxes(sides, witnesses);
+  const std::vector<Followers> groups = group_by_drivers(sides, witnesses);
   std::vector<Findings> findings(poses.size());
   std::vector<uint8_t> has_parting(poses.size());
   parallel_for(poses.size(), 1, [&](size_t i) {
     const auto [first, second] = poses_at(i);
-    for (const Witness& witness : witnesses) {
+    for (const Id moved : find_moved(sides, groups, first, second)) {
+      const Witness& witness = witnesses[moved];
       const Piece& a = sides.before.pieces[witness.before_piece];
       const Piece& b = sides.after.pieces[witness.after_piece];
       const auto note = [&](const char* kind, double distance, std::string_view where) {

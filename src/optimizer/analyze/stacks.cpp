@@ -14,8 +14,16 @@ double codec_gap(const Input& input, const Hierarchy& hierarchy) {
   Aabb whole;
   for (const Part& part : hierarchy.parts) whole.add(part.world_bounds);
   const double size = largest(whole.size());
-  if (input.options.quantize) return 2 * std::min(*input.options.quantize, cost::kMostQuantizingError * size);
-  return input.options.compression == Compression::draco ? 2 * std::max(kDracoStepMetres, 0x1p-22 * size) : 0;
+  double step = input.options.compression == Compression::draco ? std::max(kDracoStepMetres, 0x1p-22 * size) : 0;
+  if (input.options.quantize) step = *input.options.quantize;
+  // Parts that came on a grid go on another when they are merged.
+  for (Id part = 0; input.options.compression != Compression::none && part < input.part_count(); ++part) {
+    const Id positions = gltf::find_attribute(input.primitive(part).attributes, "POSITION");
+    const double own = positions == kNone ? 0 : input.document.accessors[positions].precision();
+    if (own > 0)
+      step = std::max(step, own * largest(axis_scales(scene::placement_of(input.document, input.survey, part, 0))));
+  }
+  return 2 * std::min(step, cost::kMostQuantizingError * size);
 }
 
 /// Such a face stays in its plane on any grid, whether it is merged or not.
@@ -36,7 +44,7 @@ std::optional<bool> relate(const Input& input, const Hierarchy& hierarchy, const
                                               is_square_when_merged(input, hierarchy, b));
   double step = std::numeric_limits<double>::infinity();
   if (apart > 2 * stack.tie) {
-    step = apart / 4;
+    step = apart / 2;  // rounding moves each face by under 0.87 of a step
   } else if (!holds_on_any_grid || (apart > 1e-3 * stack.tie && grid <= stack.tie)) {
     step = 0;
   }

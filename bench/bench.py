@@ -21,9 +21,6 @@ def version_of(command: Command) -> str:
 def optimizers(source: Path, output: Path) -> dict[str, Command]:
     off = ["--compress", "false", "--simplify", "false", "--texture-compress", "false"]
     commands: dict[str, Command] = {"muster": [MUSTER, "optimize", source, "-o", output]}
-    plan = json.loads(subprocess.check_output([MUSTER, "optimize", source, "--dry-run", "--json"]))
-    if plan["rigidToSkinSaves"] > 0:
-        commands["muster `--no-rigid-to-skin`"] = [*commands["muster"], "--no-rigid-to-skin"]
     if gltfpack := os.environ.get("GLTFPACK"):
         commands["gltfpack"] = [gltfpack, "-noq", "-mm", "-i", source, "-o", output]
     commands["glTF-Transform"] = [GLTF_TRANSFORM, "optimize", source, output, *off]

@@ -53,7 +53,7 @@ function idSetsOf({ geometry: { attributes } }, node, primitive) {
 }
 
 /**
- * three.js tests rays against the bounds of a skin's first pose, which the parts of `--rigid-to-skin` soon leave.
+ * three.js tests rays against the bounds of a skin's first pose, which moving parts leave in the files of 0.2.0.
  * @this {SkinnedMesh}
  * @param {Parameters<SkinnedMesh['raycast']>} args
  */

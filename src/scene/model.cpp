@@ -59,7 +59,7 @@ PrimitiveData read_source(const Document& document, const gltf::Primitive& primi
 
 Id id_of(const IdSet& set, Id element) {
   const float id = set.ids ? set.ids.get<1>(element).x : -1;
-  return !set.ids ? element : id >= 0 && id < 0x1p31F ? static_cast<Id>(id + 0.5) : kNone;
+  return !set.ids ? element : id >= 0 && id < 0x1p31F ? static_cast<Id>(std::lround(id)) : kNone;
 }
 
 /// Codecs may rotate a triangle's corners, so where their ids differ, the lowest stands for it.

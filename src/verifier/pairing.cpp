@@ -60,7 +60,8 @@ std::optional<uint8_t> Pairing::find_turn(Id before, Id after, double reach, boo
   const Piece& b = sides_.after.pieces[second.piece];
   if (a.source->corner_count != b.source->corner_count) return std::nullopt;
   const double limit = std::min(reach, tolerance_between(a, b));
-  for (uint8_t turn = 0; turn < (by_place ? 6 : 3); ++turn) {
+  const uint8_t turns = by_place ? 6 : 3;
+  for (uint8_t turn = 0; turn < turns; ++turn) {
     if (!(square_distance(first.points[0], second.points[turn % 3]) <= limit * limit)) continue;
     const Facet turned = second.turned(turn);
     if (!(std::max(square_distance(first.points[1], turned.points[1]),

@@ -105,10 +105,12 @@ TEST(Foreign, AnIndexMayBeAFloatAStringAKeyOrAName) {
   }
 }
 
-const std::vector<Options> kCodecs = {{.compression = Compression::meshopt},
-                                      {.compression = Compression::draco},
-                                      {.quantize = 0.001},
-                                      {.compression = Compression::meshopt, .quantize = 0.001}};
+std::vector<Options> codecs() {
+  return {{.compression = Compression::meshopt},
+          {.compression = Compression::draco},
+          {.quantize = 0.001},
+          {.compression = Compression::meshopt, .quantize = 0.001}};
+}
 
 void expect_same_mesh(const gltf::Document& before, Id mesh, const gltf::Document& after, Id new_mesh) {
   const gltf::Primitive& a = before.meshes[mesh].primitives[0];
@@ -119,7 +121,8 @@ void expect_same_mesh(const gltf::Document& before, Id mesh, const gltf::Documen
 
 TEST(Foreign, NoCodecTouchesAMeshThatIsPointedAt) {
   const Builder builder = with_extension(parts(), "OMI_physics_shape", R"({"shapes": [{"trimesh": {"mesh": 1}}]})");
-  for (const Options& options : kCodecs) expect_same_mesh(builder.document, 1, optimized(builder, options).document, 1);
+  for (const Options& options : codecs())
+    expect_same_mesh(builder.document, 1, optimized(builder, options).document, 1);
   const Bytes blind = optimized_blindly(builder, "OMI_physics_shape", {.merge = false, .quantize = 0.001});
   EXPECT_EQ(kinds_of(compared(builder.glb(), blind)), "extension");
 }
@@ -127,7 +130,7 @@ TEST(Foreign, NoCodecTouchesAMeshThatIsPointedAt) {
 TEST(Foreign, CornersKeepTheirOrderUnderAnExtension) {
   Builder builder = parts();
   gltf::edit_extension(builder.primitive(2).rest, "ACME_edge_visibility") = json(R"({"hard": true})");
-  for (const Options& options : kCodecs) {
+  for (const Options& options : codecs()) {
     const Result result = optimized(builder, options);
     expect_same_mesh(builder.document, 2, result.document, result.node("c")->mesh);
   }

@@ -6,10 +6,12 @@
 namespace muster::test {
 namespace {
 
-const std::vector<Options> kCodecs = {{},
-                                      {.compression = Compression::draco},
-                                      {.quantize = 0.001},
-                                      {.compression = Compression::meshopt, .quantize = 0.001}};
+std::vector<Options> codecs() {
+  return {{},
+          {.compression = Compression::draco},
+          {.quantize = 0.001},
+          {.compression = Compression::meshopt, .quantize = 0.001}};
+}
 
 Shape coloured(Shape shape, const vec4& colour) {
   shape.colours.assign(shape.positions.size(), colour);
@@ -70,7 +72,7 @@ Builder signed_wall(bool sign_is_last, const Json& sign_material, double angle =
 
 TEST(Order, TheSameFaceWinsThroughMergingAndEveryCodec) {
   const Json unlit = json(R"({"extensions": {"KHR_materials_unlit": {}}})");
-  for (const Options& options : kCodecs) {
+  for (const Options& options : codecs()) {
     for (const bool sign_is_last : {false, true}) {
       for (const double angle : {0.0, 0.4}) {
         EXPECT_EQ(optimized(signed_wall(sign_is_last, {}, angle), options).draws(), 1);
@@ -81,7 +83,7 @@ TEST(Order, TheSameFaceWinsThroughMergingAndEveryCodec) {
 }
 
 TEST(Order, ASignThatStaysOnItsNodeIsStillDrawnLast) {
-  for (Options options : kCodecs) {
+  for (Options options : codecs()) {
     options.keep = {"sign"};
     const Result result = optimized(signed_wall(true, {}), options);
     EXPECT_EQ(result.draws_for("coincident"), 1);
@@ -111,7 +113,7 @@ Builder striped_roof(float lift) {
 }
 
 TEST(Order, FacesWithinOnePrimitiveKeepTheirOrderAndTheirGaps) {
-  for (const Options& options : kCodecs) {
+  for (const Options& options : codecs()) {
     for (const float lift : {0.0F, 0.0002F}) EXPECT_EQ(optimized(striped_roof(lift), options).draws(), 1);
   }
 }
@@ -144,7 +146,7 @@ TEST(Order, SeededStacksOfDecalsVerify) {
           builder.mesh(texture == kNone ? shape.plain() : shape, builder.material(random.colour(), texture, more)),
           at({0, 0, random.whole(0, 2)}));
     }
-    Options options = kCodecs[seed % kCodecs.size()];
+    Options options = codecs()[seed % codecs().size()];
     if (seed % 3 == 0) options.keep = {"decal_5"};
     options.verify = true;
     EXPECT_LT(optimize(builder.glb().span(), options).report.after.draws, 13);

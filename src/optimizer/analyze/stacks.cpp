@@ -65,7 +65,8 @@ Stacks analyze_stacks(const Input& input, const Hierarchy& hierarchy, const Mate
     });
     for (size_t i = 1; i < stack.faces.size(); ++i) {
       // Each face follows the last one before it that has its depth.
-      for (size_t k = i; k-- > 0 && i - k < 8;) {
+      for (size_t back = 1; back <= std::min<size_t>(i, 7); ++back) {
+        const size_t k = i - back;
         const Id under = stack.faces[k].draw;
         const Id over = stack.faces[i].draw;
         const std::optional<bool> is_exact = relate(input, hierarchy, stack, stack.faces[k], stack.faces[i], needs);

@@ -14,7 +14,6 @@ Id SkinMaker::common_root(Id scenes) {
 }
 
 RigidSkin SkinMaker::add(const Batch& batch) {
-  if (!motion_) motion_.emplace(document_, planned_.input.survey);
   RigidSkin skin;
   Numbering numbering;
   numbering.add(kNone);
@@ -37,6 +36,7 @@ RigidSkin SkinMaker::add(const Batch& batch) {
     binds.emplace_back(bind)[3][3] = 1;
   }
   assert(nodes.size() <= kMostJoints);
+  if (!motion_) motion_.emplace(document_, planned_.input.survey);
   skin.bounds = motion_->swept(boxes);
   const Id matrices =
       append(document_.accessors, gltf::Accessor::over(Bytes::from(binds), {Component::f32, 4, 4}, binds.size()));

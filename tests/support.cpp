@@ -122,6 +122,45 @@ Shape inside_out(Shape shape) {
   return shape;
 }
 
+Shape terrain(int cells, const std::function<float(float, float)>& height) {
+  Shape shape;
+  for (int row = 0; row <= cells; ++row) {
+    for (int column = 0; column <= cells; ++column) {
+      const vec2 at = vec2(column, row) / static_cast<float>(cells);
+      const float y = height(at.x, at.y);
+      shape.positions.emplace_back(at.x, y, at.y);
+      shape.normals.push_back(
+          glm::normalize(vec3(y - height(at.x + 1e-3F, at.y), 1e-3F, y - height(at.x, at.y + 1e-3F))));
+      shape.uvs.push_back(at);
+      const auto corner = static_cast<Id>(row * (cells + 1) + column);
+      const Id below = corner + static_cast<Id>(cells) + 1;
+      if (row < cells && column < cells)
+        shape.indices.insert(shape.indices.end(), {corner, below, corner + 1, corner + 1, below, below + 1});
+    }
+  }
+  return shape;
+}
+
+Id add_hinge(Builder& builder, Id node, const Shape& shape) {
+  const Id base = builder.node("base", kNone);
+  const Id hinge = builder.node("hinge", kNone, at({0.5, 0, 0}), base);
+  const Id binds =
+      builder.accessor(std::vector<glm::mat4>{glm::mat4(1), translation({-0.5, 0, 0})}, {Component::f32, 4, 4});
+  builder.document.nodes[node].skin = append(
+      builder.document.skins, Json::object({{"joints", Json::array({base, hinge})}, {"inverseBindMatrices", binds}}));
+  std::vector<vec4> weights;
+  std::vector<std::array<uint16_t, 4>> joints;
+  for (const vec3& position : shape.positions) {
+    const float share = glm::smoothstep(0.4F, 0.6F, position.x);
+    weights.emplace_back(1 - share, share, 0, 0);
+    joints.push_back({0, share > 0 ? uint16_t{1} : uint16_t{0}, 0, 0});
+  }
+  gltf::Attributes added = {{"JOINTS_0", builder.accessor(joints, {Component::u16, 4})},
+                            {"WEIGHTS_0", builder.accessor(weights, {Component::f32, 4})}};
+  extend(builder.primitive(builder.document.nodes[node].mesh).attributes, std::move(added));
+  return hinge;
+}
+
 Path scratch() {
   Path folder = Path(MUSTER_TEST_OUTPUT_DIR) / "scratch" / test_name();
   std::filesystem::remove_all(folder);

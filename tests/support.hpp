@@ -63,6 +63,10 @@ Id painted(Builder& builder, Random& random, const Shape& shape, const Json& mor
 /// Has no symmetry, so that a wrong turn or mirror shows.
 Shape lopsided(int sides);
 Shape inside_out(Shape shape);
+/// A square of side 1 that faces +y, of `cells` x `cells` quads with UVs, lifted by a function of x and z.
+Shape terrain(int cells, const std::function<float(float, float)>& height);
+/// Makes a mesh bend between two new joints, across x = 0.5. Returns the second.
+Id add_hinge(Builder& builder, Id node, const Shape& shape);
 
 /// An empty folder for the running test.
 Path scratch();

@@ -14,6 +14,7 @@
 #include "optimize_command.hpp"
 #include "optimizer/options.hpp"
 #include "optimizer/report_sum.hpp"
+#include "option_words.hpp"
 #include "verify_command.hpp"
 
 namespace muster::cli {
@@ -35,44 +36,55 @@ void add_root(CLI::App& command, std::filesystem::path& root) {
   command.add_option("--root", root, "Let URIs reach anywhere under this folder")->type_name("DIR");
 }
 
+using optimizer::OptionInfo;
+
 template <class Value>
-void add_choice(CLI::App& command, const std::string& name, Value& target, const std::map<std::string, Value>& choices,
+void add_choice(CLI::App& command, const std::string& name, Value& target, const std::map<std::string, Value>& words,
                 const std::string& help) {
-  const auto choose = [&target, choices](const std::string& word) { target = choices.at(word); };
-  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices))->type_name("");
+  const auto choose = [&target, words](const std::string& word) { target = words.at(word); };
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words))->type_name("");
 }
 
-using optimizer::OptionInfo;
+/// Whatever a preset chooses can be undone, by the same flag with or without "no-".
+void add_opposite(CLI::App& command, const OptionInfo& info, const std::function<void()>& undo) {
+  const std::string flag = info.flag.starts_with("--no-") ? "--" + std::string(info.flag.substr(5))
+                                                          : "--no-" + std::string(info.flag.substr(2));
+  command.add_flag_callback(flag, undo)->group("");
+}
 
 void add_option(CLI::App& command, const OptionInfo& info, bool& target) {
   const bool clears = info.flag.starts_with("--no-");
   CLI::Option* flag = command.add_flag_callback(
       std::string(info.flag), [&target, clears] { target = !clears; }, std::string(info.help));
   if (clears) flag->group("Passes");
+  add_opposite(command, info, [&target, clears] { target = clears; });
 }
 
-void add_option(CLI::App& command, const OptionInfo& info, Compression& target) {
-  add_choice(command, std::string(info.flag), target,
-             {{"keep", Compression::keep},
-              {"none", Compression::none},
-              {"meshopt", Compression::meshopt},
-              {"draco", Compression::draco}},
-             std::string(info.help));
-}
-
-void add_option(CLI::App& command, const OptionInfo& info, TextureFormat& target) {
-  add_choice(command, std::string(info.flag), target,
-             {{"webp", TextureFormat::webp}, {"jpeg", TextureFormat::jpeg}, {"png", TextureFormat::png}},
-             std::string(info.help));
+void add_option(CLI::App& command, const OptionInfo& info, std::optional<Distance>& target) {
+  const auto check = [](const std::string& word) {
+    return parse_distance(word) ? "" : "must be a length, such as 0.002, a percentage, such as 0.05%, or auto";
+  };
+  command
+      .add_option_function<std::string>(
+          std::string(info.flag), [&target](const std::string& word) { target = parse_distance(word); },
+          std::string(info.help))
+      ->type_name(std::string(info.value_name))
+      ->expected(0, 1)
+      ->default_str(std::string(info.bare_value))
+      ->check(check);
+  add_opposite(command, info, [&target] { target.reset(); });
 }
 
 template <class Value>
 void add_option(CLI::App& command, const OptionInfo& info, Value& target) {
-  CLI::Option* option = command.add_option(std::string(info.flag), target, std::string(info.help))
-                            ->type_name(std::string(info.value_name))
-                            ->allow_extra_args(false);
-  if (!info.bare_value.empty())
-    option->expected(0, 1)->default_str(std::string(info.bare_value))->check(CLI::Number.description(""));
+  if constexpr (std::is_enum_v<Value>) {
+    add_choice(command, std::string(info.flag), target, words_for(target), std::string(info.help));
+  } else {
+    command.add_option(std::string(info.flag), target, std::string(info.help))
+        ->type_name(std::string(info.value_name))
+        ->allow_extra_args(false);
+    if constexpr (requires { target.reset(); }) add_opposite(command, info, [&target] { target.reset(); });
+  }
 }
 
 CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize) {
@@ -84,6 +96,17 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
                   "  muster optimize city/tileset.json -o city-fast --verify");
   command.add_option("IN", optimize.input, "A .glb, .gltf, tile, tileset.json or folder")->required()->type_name("");
   command.add_option("-o,--output", optimize.output, "A file, or for a tileset or folder, a folder")->type_name("OUT");
+  // Options take effect in the order in which they are added, so any flag overrides the preset.
+  const std::map<std::string, Preset> presets = {{"web", Preset::web}, {"engine", Preset::engine}};
+  const auto choose = [&optimize, presets](const std::string& name) {
+    optimize.preset = name;
+    optimize.options = options_of(presets.at(name));
+  };
+  command
+      .add_option_function<std::string>("--preset", choose,
+                                        "web: a small download, with loss; engine: exact, for Blender, Godot and Unity")
+      ->check(CLI::IsMember(presets))
+      ->type_name("");
   optimizer::for_each_option(optimize.options,
                              [&](const OptionInfo& info, auto& target) { add_option(command, info, target); });
   command.validate_optional_arguments();  // or a bare --quantize takes IN for its value

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "optimizer/report_sum.hpp"
+#include "option_words.hpp"
 #include "progress.hpp"
 #include "report_output.hpp"
 
@@ -34,9 +35,11 @@ ExitCode OptimizeCommand::run(const Common& common) const {
     Json document = optimizer::to_json(report);
     document.edit("input") = input;
     document.edit("output") = options.dry_run ? Json() : Json(output);
+    if (!preset.empty()) document.edit("options") = flags_of(options);
     print_json(document);
   } else if (!common.quiet) {
     print(bold(printable(input + " -> " + (options.dry_run ? "(dry run: nothing written)" : output))));
+    if (!preset.empty()) print(printable(text("  --preset {}, as {}", preset, flags_of(options))) + "\n");
     print_report(report, milliseconds);
   }
   for (const PatternUse& use : report.patterns) {

@@ -10,7 +10,8 @@ namespace muster::cli {
 struct OptimizeCommand {
   std::string input;
   std::string output;
-  std::string shard;  ///< K/N
+  std::string shard;
+  std::string preset;  ///< K/N
   Options options;
 
   ExitCode run(const Common& common) const;

@@ -37,6 +37,8 @@ void print_report(const Report& report, double milliseconds) {
   if (report.files > 1)
     print(text("  {}{}.", counted(report.files, "file"),
                report.resumed > 0 ? ", " + grouped(report.resumed) + " done by an earlier run" : ""));
+  if (!report.allowed.empty())
+    print(text("  {}: {}.", report.files > 1 ? "Bounds, such as" : "Bounds", report.allowed));
   for (const Copied& copied : report.copied)
     print(text("  {} copied byte for byte: {}.", counted(copied.files, "file"), copied.reason));
   print_reasons("Why these draws remain", report.reasons);

@@ -17,6 +17,7 @@ Json to_json(const Verdict& verdict) {
                        {"files", verdict.files},
                        {"triangles", verdict.triangles},
                        {"poses", verdict.poses},
+                       {"allowed", verdict.allowed},
                        {"differenceCount", verdict.difference_count},
                        {"differences", Json::map(verdict.differences, convert)}});
 }
@@ -26,6 +27,7 @@ void print_verdict(const Verdict& verdict) {
       text("{}{}{}", verdict.files > 1 ? counted(verdict.files, "file") + ", " : "",
            counted(verdict.triangles, "triangle"), verdict.poses > 0 ? ", " + counted(verdict.poses, "pose") : "");
   print(bold(verdict.same() ? "The same" : counted(verdict.difference_count, "difference")) + " (" + scope + ")");
+  if (!verdict.allowed.empty()) print("  allowing " + verdict.allowed);
   for (const Difference& difference : verdict.differences) {
     std::string line = "  ";
     for (const std::string* part : {&difference.file, &difference.object, &difference.kind})

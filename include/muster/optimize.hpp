@@ -15,7 +15,26 @@ namespace muster {
 
 enum class Compression : uint8_t { keep, none, meshopt, draco };
 
-enum class TextureFormat : uint8_t { keep, webp, jpeg, png };
+/// `core` turns WebP into PNG, and keeps the rest.
+enum class TextureFormat : uint8_t { keep, webp, jpeg, png, core };
+
+enum class Preset : uint8_t { web, engine };
+
+/// How far something may move.
+struct Distance {
+  enum class Unit : uint8_t {
+    length,    ///< in the model's units
+    percent,   ///< of the model's size
+    automatic  ///< muster chooses, so that it hardly shows; `amount` is ignored
+  };
+
+  Distance(double how_far = 0, Unit in = Unit::length) : amount(how_far), unit(in) {}
+  static Distance percent(double share) { return {share, Unit::percent}; }
+  static Distance automatic() { return {1, Unit::automatic}; }
+
+  double amount;
+  Unit unit;
+};
 
 /// docs/optimize.md explains each option.
 struct Options {
@@ -39,8 +58,8 @@ struct Options {
   /// If set, shells with at most this share of border edges count as closed, even one that is most of its scene.
   std::optional<double> single_side_openness;
   Compression compression = Compression::keep;
-  /// If set, vertices are stored in fewer bits, and none moves farther than this many metres.
-  std::optional<double> quantize;
+  /// If set, vertices are stored in fewer bits, and none moves farther than this.
+  std::optional<Distance> quantize;
   TextureFormat texture_format = TextureFormat::keep;
   /// Parts that move separately become one skinned draw, with a joint for each, where that pays.
   bool rigid_to_skin = true;
@@ -66,7 +85,22 @@ struct Options {
   bool engine_names = true;
   /// If set, spends the bytes that it takes to leave each model this many draws, or else throws CheckFailure.
   std::optional<uint64_t> max_draws;
+  /// If set, textures with a longer side are made smaller, before they are packed into atlases.
+  std::optional<int> max_texture_size;
+  /// If set, from 1 to 100: lossy images are encoded at this quality, where that makes them smaller.
+  std::optional<int> texture_quality;
+  /// If set, meshes lose the triangles that they can while their surfaces stay this close.
+  std::optional<Distance> simplify;
+  /// If set, clips lose the keys and bits that they can while every vertex stays this close.
+  std::optional<Distance> simplify_clips;
+  /// Triangles may be cut where a texture repeats, so that one copy of it fits an atlas.
+  bool cut_triangles = false;
+  /// Draws are priced in bytes after gzip or brotli, and geometry is stored to suit those.
+  bool price_download = false;
 };
+
+/// Options to start from; set any of them afterwards.
+Options options_of(Preset preset);
 
 /// Optimizes a .glb, .gltf or tile into a file, or a tileset.json or folder into a folder. Throws Error, and then
 /// leaves an output file as it was. A broken file in a tileset or folder is copied, and listed in the report's

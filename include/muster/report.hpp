@@ -83,6 +83,7 @@ struct Report {
   uint64_t failed_checks = 0;  ///< the failures that were a CheckFailure
   std::vector<PatternUse> patterns;
   std::vector<Growth> growth;  ///< largest first
+  std::string allowed;         ///< the loss that the output records, or one file of it; empty if there is none
 };
 
 }  // namespace muster

@@ -40,6 +40,7 @@ struct Verdict {
   uint64_t poses = 0;
   uint64_t difference_count = 0;
   std::vector<Difference> differences;  ///< the first 20
+  std::string allowed;                  ///< the loss that AFTER records, and was held to; empty if there is none
 
   bool same() const { return difference_count == 0; }
 };

@@ -47,7 +47,7 @@ void merge_parts(gltf::Document& still) {
       .instance = false, .single_side = false, .cell_size = std::numeric_limits<double>::max(), .engine_names = false};
   const optimizer::Input input = optimizer::prepare(still, options, optimizer::Viewer::crowd);
   const optimizer::Analysis analysis = optimizer::analyze(input);
-  const auto [plan, atlas] = optimizer::plan_and_paint(analysis);
+  const auto [plan, atlas] = optimizer::paint_plan(optimizer::choose_plan(analysis));
   optimizer::emit(still, plan, atlas);
   optimizer::dedup_textures(still);
   gltf::compact(still);

@@ -62,6 +62,9 @@ inline dvec3 transform_point(const dmat4& matrix, const dvec3& point) {
   return dvec3(matrix[0]) * point.x + dvec3(matrix[1]) * point.y + dvec3(matrix[2]) * point.z + dvec3(matrix[3]);
 }
 
+/// Of the ball around the origin that holds the box.
+inline double radius_of(const Aabb& box) { return glm::length(glm::max(glm::abs(box.low), glm::abs(box.high))); }
+
 inline bool mirrors(const dmat4& matrix) { return glm::determinant(dmat3(matrix)) < 0; }
 
 inline dvec3 axis_scales(const dmat4& matrix) {

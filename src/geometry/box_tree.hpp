@@ -30,6 +30,19 @@ class BoxTree {
     }
   }
 
+  /// True if `test(index)` holds for some box within `reach` of the point.
+  template <class Test>
+  bool any_near(const dvec3& point, double reach, const Test& test) const {
+    const Aabb around{point - reach, point + reach};
+    bool is_found = false;
+    search([&](const Aabb& box) { return touch(box, around); },
+           [&](Id item) {
+             is_found = test(item);
+             return !is_found;
+           });
+    return is_found;
+  }
+
  private:
   /// In depth-first order.
   struct Node {

@@ -107,11 +107,7 @@ Topology ordered_for_deltas(const Topology& topology, std::span<const Stream> st
   }
   Topology result = topology;
   parallel_for(tasks.size(), 1, [&](size_t i) {
-    const Stream indices{reinterpret_cast<const uint8_t*>(tasks[i].data()),
-                         static_cast<uint32_t>(tasks[i].size()),
-                         sizeof(Id),
-                         {Component::u32}};
-    const Topology stretch = make_topology(indices, 0, Mode::triangles);
+    const Topology stretch = make_topology(tasks[i]);
     std::ranges::transform(Walk(stretch, topology, streams).run(),
                            result.indices.begin() + (tasks[i].data() - topology.indices.data()),
                            [&](Id vertex) { return stretch.vertices[vertex]; });

@@ -141,14 +141,6 @@ bool is_quad(const MeshView& view, std::span<const Plane> coplanar) {
 
 }  // namespace
 
-dvec3 Triangle::weights_at(const dvec3& point) const {
-  const dvec3 normal = cross();
-  const auto weight = [&](size_t from, size_t to) {
-    return glm::dot(normal, glm::cross(corners[from] - point, corners[to] - point));
-  };
-  return dvec3(weight(1, 2), weight(2, 0), weight(0, 1)) / glm::dot(normal, normal);
-}
-
 Ids sample_triangles(const MeshView& view, size_t count) {
   std::vector<double> sums(view.topology->triangles());
   double sum = 0;

@@ -3,19 +3,9 @@
 // Triangles that lie on one another.
 
 #include "geometry/shell.hpp"
+#include "geometry/triangle.hpp"
 
 namespace muster::geometry {
-
-struct Triangle {
-  std::array<dvec3, 3> corners;
-
-  dvec3 centre() const { return (corners[0] + corners[1] + corners[2]) / 3.0; }
-  dvec3 at(const dvec3& weights) const { return dmat3(corners[0], corners[1], corners[2]) * weights; }
-  /// As long as twice the area.
-  dvec3 cross() const { return glm::cross(corners[1] - corners[0], corners[2] - corners[0]); }
-  /// The barycentric weights of the nearest point in its plane.
-  dvec3 weights_at(const dvec3& point) const;
-};
 
 inline Triangle triangle_of(const MeshView& view, size_t index) {
   const auto [a, b, c] = view.topology->triangle(index);

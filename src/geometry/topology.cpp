@@ -65,6 +65,12 @@ Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode) {
   return topology;
 }
 
+Topology make_topology(std::span<const Id> indices) {
+  Topology topology{.indices = {indices.begin(), indices.end()}};
+  if (!indices.empty()) number_vertices(topology);
+  return topology;
+}
+
 Topology welded(const Topology& topology, std::span<const Stream> streams) {
   size_t width = 0;
   for (const Stream& stream : streams) width += stream.format.size();

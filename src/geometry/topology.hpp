@@ -26,6 +26,8 @@ struct Topology {
 
 /// With no `indices`, vertices are taken in order. Local vertices keep their source order.
 Topology make_topology(const Stream& indices, size_t vertex_count, Mode mode);
+/// Of a list of triangles.
+Topology make_topology(std::span<const Id> indices);
 
 /// Joins vertices whose bytes are equal in every stream, and lists them in order of first use.
 Topology welded(const Topology& topology, std::span<const Stream> streams);

@@ -1,6 +1,7 @@
 #include "gltf/document.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace muster::gltf {
 
@@ -46,6 +47,12 @@ Accessor gathered(Accessor source, const Ids& vertices) {
 Id find_attribute(const Attributes& attributes, std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &Attribute::name);
   return found == attributes.end() ? kNone : found->accessor;
+}
+
+Id set_number(std::string_view name, std::string_view prefix) {
+  Id number = kNone;
+  if (name.starts_with(prefix)) std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+  return number;
 }
 
 dmat4 Node::matrix() const {

@@ -7,6 +7,7 @@
 #include <array>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -18,6 +19,7 @@
 #include "base/json.hpp"
 #include "base/math.hpp"
 #include "base/stream.hpp"
+#include "image/resize.hpp"
 
 namespace muster::gltf {
 
@@ -63,11 +65,13 @@ struct View {
 struct Accessor {
   Bytes bytes;  ///< keeps `stream` alive
   Stream stream;
-  double step = 0;            ///< the grid that compression left floats on; 0 if they are exact
-  bool bounded = false;       ///< written with min and max
-  bool has_own_view = false;  ///< written to a buffer view of its own
-  bool sparse = false;        ///< written sparse, if that is smaller
+  double step = 0;                ///< the grid that compression left floats on; 0 if they are exact
+  bool has_finer_values = false;  ///< some are on halves, quarters and so on of `step`, and must stay so
+  bool bounded = false;           ///< written with min and max
+  bool has_own_view = false;      ///< written to a buffer view of its own
+  bool sparse = false;            ///< written sparse, if that is smaller
   bool is_direction = false;  ///< holds unit vectors that may be stored a step off, in the form that compresses best
+  uint8_t filter_bits = 0;    ///< if set, meshopt may store its directions, or else its quaternions, in this many bits
   bool packed = false;        ///< stored inside a Draco payload
   std::shared_ptr<const Accessor> fallback;  ///< of a packed one: what viewers without Draco read
   Json rest;
@@ -98,6 +102,8 @@ using Attributes = std::vector<Attribute>;
 
 Id find_attribute(const Attributes& attributes, std::string_view name);
 inline std::string uv_attribute(size_t set) { return "TEXCOORD_" + std::to_string(set); }
+/// The number that ends a name such as "TEXCOORD_2"; kNone if it has another prefix.
+Id set_number(std::string_view name, std::string_view prefix);
 /// Feature ids and batch ids, which must stay whole numbers.
 inline bool is_id_attribute(std::string_view name) { return name.starts_with("_FEATURE_ID_") || name == "_BATCHID"; }
 
@@ -109,6 +115,8 @@ struct Primitive {
   std::vector<Attributes> targets;
   Json rest;
   bool keeps_order = false;  ///< its triangles coincide, so no codec may reorder them
+  /// By UV set, if it was cut where its texture repeats: how many repeats wide its gutter in an atlas must be.
+  std::array<float, 4> uv_margins{};
 };
 
 struct Mesh {
@@ -149,8 +157,10 @@ struct Image {
   Json rest;
   std::string uri;          ///< of the file that it was read from
   std::string tree_path;    ///< if set, the image stays that file of its tileset or library, and is written as `uri`
+  bool is_recoded = false;  ///< in this run, so that file is new
   bool is_atlas = false;    ///< made in this run, in its final encoding
   bool is_palette = false;  ///< see scene::find_palettes; merging hides the signs of it
+  std::optional<image::Resize> resize;  ///< still to be done
 };
 
 /// What extensions that muster does not know tie down. Each list is sorted.
@@ -187,7 +197,8 @@ struct Document {
   std::vector<View> views;
 
   Foreign foreign;
-  std::string meshopt;  ///< the extension that compresses the buffer views, if any
+  std::string meshopt;           ///< the extension that compresses the buffer views, if any
+  bool is_for_download = false;  ///< views are stored to be small after gzip or brotli, and not before
 
   /// KHR_texture_transform is used and not declared. three.js then ignores it, and other viewers do not.
   bool has_undeclared_transforms = false;

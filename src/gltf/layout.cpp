@@ -99,7 +99,8 @@ void choose_storage(Stored& stored, bool meshopt) {
     stored.is_sparse = stored.changed.size() * (size + sizeof(Id)) < size * stream.count;
   }
   if (meshopt && !stored.is_sparse) stored.exponent = filter_exponent(stored.accessor);
-  if (stored.exponent) stored.accessor = snapped(stored.accessor, *stored.exponent);
+  if (stored.exponent && !stored.accessor.has_finer_values)
+    stored.accessor = snapped(stored.accessor, *stored.exponent);
 }
 
 void add_bounds(const Stream& stream, Json& json) {
@@ -154,16 +155,20 @@ Json add_sparse(Layout& layout, const Stored& stored) {
        {"values", Json::object({{"bufferView", layout.add_view(Bytes::from(std::move(values)))}})}});
 }
 
-void fill_shelf(Shelf& shelf, const std::vector<Stored>& stored, bool meshopt) {
+void fill_shelf(Shelf& shelf, const std::vector<Stored>& stored, const Document& document) {
   const Stored& first = stored[shelf.members.front()];
   for (const Id member : shelf.members) shelf.pieces.push_back(with_stride(stored[member].accessor, first.stride));
   const bool is_index = first.use >= Use::triangles;
-  if (!meshopt || (is_index ? first.stride == 1 : first.stride % 4 != 0)) return;
-  const MeshoptMode mode = !is_index ? (first.is_octahedral() ? MeshoptMode::directions : MeshoptMode::attributes)
-                           : first.use == Use::triangles ? MeshoptMode::triangles
-                                                         : MeshoptMode::indices;
+  if (document.meshopt.empty() || (is_index ? first.stride == 1 : first.stride % 4 != 0)) return;
+  MeshoptSettings settings{first.use == Use::triangles ? MeshoptMode::triangles : MeshoptMode::indices, first.exponent,
+                           first.accessor.filter_bits, document.is_for_download};
+  if (!is_index)
+    settings.mode = first.is_octahedral() ? MeshoptMode::directions
+                    : settings.bits > 0   ? MeshoptMode::rotations
+                                          : MeshoptMode::attributes;
+  if (first.is_octahedral() && settings.bits == 0) settings.bits = 8;
   const Bytes whole = OutputFile{{}, shelf.pieces}.joined();
-  shelf.pieces = {encode_meshopt(whole.span(), first.stride, mode, first.exponent, shelf.packing)};
+  shelf.pieces = {encode_meshopt(whole.span(), first.stride, settings, shelf.packing)};
 }
 
 void add_shelf(Layout& layout, Shelf& shelf, const Stored& first, const std::string& meshopt) {
@@ -187,7 +192,7 @@ void add_shelf(Layout& layout, Shelf& shelf, const Stored& first, const std::str
 std::vector<Shelf> plan_shelves(const std::vector<Stored>& stored, Layout& layout) {
   const auto shelf_key = [&](Id i) {
     return hash_of(stored[i].use, stored[i].stride, stored[i].exponent.value_or(INT32_MAX), stored[i].is_octahedral(),
-                   stored[i].accessor.has_own_view ? i : kNone);
+                   stored[i].accessor.filter_bits, stored[i].accessor.has_own_view ? i : kNone);
   };
   const Ids dense = ids_where(all_ids(stored.size()), [&](Id i) {
     return !stored[i].accessor.packed && !stored[i].is_placed && !stored[i].is_sparse &&
@@ -265,7 +270,7 @@ Layout lay_out(const Document& document) {
   }
 
   std::vector<Shelf> shelves = plan_shelves(stored, layout);
-  parallel_for(shelves.size(), meshopt ? 1 : 16, [&](size_t i) { fill_shelf(shelves[i], stored, meshopt); });
+  parallel_for(shelves.size(), meshopt ? 1 : 16, [&](size_t i) { fill_shelf(shelves[i], stored, document); });
   for (Shelf& shelf : shelves) add_shelf(layout, shelf, stored[shelf.members.front()], document.meshopt);
   return layout;
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "gltf/extensions.hpp"
+#include "gltf/meshopt_download.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -39,28 +40,38 @@ double apply_filter(std::string_view filter, const Buffer& data, size_t count, s
   return 0;
 }
 
-std::vector<uint8_t> encode_attributes(ByteSpan bytes, size_t stride, std::optional<int> exponent) {
-  std::vector<uint32_t> filtered(exponent ? bytes.size() / 4 : 0);
-  const double scale = std::ldexp(1.0, -exponent.value_or(0));
-  for (size_t i = 0; i < filtered.size(); ++i) {
-    const auto mantissa = static_cast<int32_t>(load<float>(&bytes[4 * i]) * scale);
-    filtered[i] = (static_cast<uint32_t>(mantissa) & 0xffffff) | static_cast<uint32_t>(exponent.value_or(0)) << 24;
-  }
+std::vector<uint8_t> encode_attributes(ByteSpan bytes, size_t stride) {
   const size_t count = bytes.size() / stride;
-  const void* source = exponent ? static_cast<const void*>(filtered.data()) : bytes.data();
   std::vector<uint8_t> packed(meshopt_encodeVertexBufferBound(count, stride));
   constexpr int kLevel = 2;
   constexpr int kVersion = 0;  // the only one that EXT_meshopt_compression allows
-  packed.resize(meshopt_encodeVertexBufferLevel(packed.data(), packed.size(), source, count, stride, kLevel, kVersion));
+  packed.resize(
+      meshopt_encodeVertexBufferLevel(packed.data(), packed.size(), bytes.data(), count, stride, kLevel, kVersion));
   return packed;
 }
 
-std::vector<uint8_t> as_octahedral(ByteSpan bytes) {
-  std::vector<float> directions(bytes.size());
-  for (size_t i = 0; i < bytes.size(); ++i)
-    directions[i] = static_cast<float>(static_cast<int8_t>(bytes[i])) / INT8_MAX;
+/// A value that is not on the exponent's grid takes the coarsest that it is on.
+std::vector<uint8_t> as_exponential(ByteSpan bytes, int exponent) {
   std::vector<uint8_t> filtered(bytes.size());
-  meshopt_encodeFilterOct(filtered.data(), bytes.size() / 4, 4, 8, directions.data());
+  const double scale = std::ldexp(1.0, -exponent);
+  for (size_t i = 0; i < bytes.size(); i += 4) {
+    double mantissa = load<float>(&bytes[i]) * scale;
+    int own = exponent;
+    for (; mantissa != static_cast<int32_t>(mantissa); mantissa *= 2) --own;
+    store(&filtered[i], (static_cast<uint32_t>(static_cast<int32_t>(mantissa)) & 0xffffff) | static_cast<uint32_t>(own)
+                                                                                                 << 24);
+  }
+  return filtered;
+}
+
+/// Of vectors of four normalized integers.
+template <class T>
+std::vector<uint8_t> refiltered(ByteSpan bytes, int bits, void (*filter)(void*, size_t, size_t, int, const float*)) {
+  std::vector<float> values(bytes.size() / sizeof(T));
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<float>(load<T>(&bytes[i * sizeof(T)])) / std::numeric_limits<T>::max();
+  std::vector<uint8_t> filtered(bytes.size());
+  filter(filtered.data(), values.size() / 4, 4 * sizeof(T), bits, values.data());
   return filtered;
 }
 
@@ -134,17 +145,28 @@ Accessor snapped(const Accessor& accessor, int exponent) {
   return result;
 }
 
-Bytes encode_meshopt(ByteSpan bytes, size_t stride, MeshoptMode mode, std::optional<int> exponent, Json& packing) {
-  static constexpr std::array<std::string_view, 4> kModes = {"ATTRIBUTES", "ATTRIBUTES", "TRIANGLES", "INDICES"};
-  packing = Json::object(
-      {{"byteStride", stride}, {"count", bytes.size() / stride}, {"mode", kModes[static_cast<size_t>(mode)]}});
-  if (exponent) packing.edit("filter") = "EXPONENTIAL";
-  if (mode == MeshoptMode::directions) {
+Bytes encode_meshopt(ByteSpan bytes, size_t stride, const MeshoptSettings& settings, Json& packing) {
+  const MeshoptMode mode = settings.mode;
+  packing = Json::object({{"byteStride", stride},
+                          {"count", bytes.size() / stride},
+                          {"mode", mode == MeshoptMode::triangles ? "TRIANGLES"
+                                   : mode == MeshoptMode::indices ? "INDICES"
+                                                                  : "ATTRIBUTES"}});
+  if (mode >= MeshoptMode::triangles) return Bytes::from(encode_indices(bytes, stride, mode == MeshoptMode::triangles));
+  std::vector<uint8_t> filtered;
+  if (settings.exponent) {
+    packing.edit("filter") = "EXPONENTIAL";
+    filtered = as_exponential(bytes, *settings.exponent);
+  } else if (mode == MeshoptMode::directions) {
     packing.edit("filter") = "OCTAHEDRAL";
-    return Bytes::from(encode_attributes(as_octahedral(bytes), stride, std::nullopt));
+    filtered = refiltered<int8_t>(bytes, settings.bits, meshopt_encodeFilterOct);
+  } else if (mode == MeshoptMode::rotations) {
+    packing.edit("filter") = "QUATERNION";
+    filtered = refiltered<int16_t>(bytes, settings.bits, meshopt_encodeFilterQuat);
   }
-  return Bytes::from(mode == MeshoptMode::attributes ? encode_attributes(bytes, stride, exponent)
-                                                     : encode_indices(bytes, stride, mode == MeshoptMode::triangles));
+  const ByteSpan source = filtered.empty() ? bytes : filtered;
+  return Bytes::from(settings.is_for_download ? encode_for_download(source, stride)
+                                              : encode_attributes(source, stride));
 }
 
 }  // namespace muster::gltf

@@ -71,6 +71,10 @@ std::vector<ImageUse> find_image_uses(const Document& document) {
         ImageUse& use = by_bytes[document.images[image].bytes.data()];
         (kSlots[slot].content == Content::colour ? use.as_colour : use.as_data) = true;
         use.as_rgb_data = use.as_rgb_data || (kSlots[slot].content != Content::colour && !kSlots[slot].reads_alpha);
+        const bool is_opacity = slot == kBaseColour || slot == kDiffuse;
+        use.reads_alpha =
+            use.reads_alpha ||
+            (is_opacity ? alpha_mode_of(*document.materials[i].body) != AlphaMode::opaque : kSlots[slot].reads_alpha);
       }
     });
   }

@@ -113,6 +113,8 @@ struct ImageUse {
 
   bool as_rgb_data = false;  ///< alpha has no colour space
 
+  bool reads_alpha = false;
+
   bool is_mixed() const { return as_colour && as_rgb_data; }
 };
 /// By image. Images over the same bytes count as one.

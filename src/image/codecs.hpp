@@ -19,10 +19,10 @@ Bytes encode_png(const Pixels& pixels, bool keep_alpha);
 
 Info probe_jpeg(ByteSpan bytes);
 void decode_jpeg(ByteSpan bytes, const Pixels& into);
-Bytes encode_jpeg(const Pixels& pixels);
+Bytes encode_jpeg(const Pixels& pixels, int quality);
 
 Info probe_webp(ByteSpan bytes);
 void decode_webp(ByteSpan bytes, const Pixels& into);
-Bytes encode_webp(const Pixels& pixels, bool lossless, bool keep_alpha);
+Bytes encode_webp(const Pixels& pixels, bool lossless, bool keep_alpha, int quality);
 
 }  // namespace muster::image

@@ -28,6 +28,34 @@ Info probe_header(ByteSpan bytes) {
   return {.has_alpha = true};
 }
 
+/// See encode_data.
+bool keeps_data(const Pixels& source, const Pixels& decoded, bool may_blur) {
+  constexpr int kBlock = 16;
+  const int most_mean_error = may_blur ? 8 : 4;
+  int64_t spare_blocks = may_blur ? int64_t{source.width} * source.height / (int64_t{50} * kBlock * kBlock) : 0;
+  std::vector<int> errors(source.row_size());
+  for (int top = 0; top < source.height; top += kBlock) {
+    std::ranges::fill(errors, 0);
+    const int rows = std::min(kBlock, source.height - top);
+    for (int y = top; y < top + rows; ++y) {
+      const uint8_t* const wanted = source.at(0, y);
+      const uint8_t* const found = decoded.at(0, y);
+      for (size_t i = 0; i < errors.size(); ++i)
+        errors[i] += may_blur ? wanted[i] - found[i] : std::abs(wanted[i] - found[i]);
+    }
+    for (size_t left = 0; left < errors.size(); left += size_t{4} * kBlock) {
+      std::array<int, 4> sums{};
+      const size_t size = std::min(size_t{4} * kBlock, errors.size() - left);
+      for (size_t i = 0; i < size; ++i) sums[i % 4] += errors[left + i];
+      if (std::max({std::abs(sums[0]), std::abs(sums[1]), std::abs(sums[2])}) >
+              most_mean_error * rows * static_cast<int>(size / 4) &&
+          --spare_blocks < 0)
+        return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Codec codec_of(ByteSpan bytes) {
@@ -80,36 +108,18 @@ Encoding encoding_of(const Info& info) {
   return info.lossless ? Encoding::png : Encoding::jpeg;
 }
 
-Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
-  if (encoding == Encoding::jpeg && !keep_alpha) return encode_jpeg(pixels);
+Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality) {
+  if (encoding == Encoding::jpeg && !keep_alpha) return encode_jpeg(pixels, quality);
   if (encoding == Encoding::jpeg || encoding == Encoding::png) return encode_png(pixels, keep_alpha);
-  return encode_webp(pixels, encoding == Encoding::lossless_webp, keep_alpha);
+  return encode_webp(pixels, encoding == Encoding::lossless_webp, keep_alpha, quality);
 }
 
-std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha) {
-  constexpr int kBlock = 16;
-  constexpr int kMostMeanError = 4;
-  Bytes bytes = encode(pixels, encoding, keep_alpha);
-  if (probe(bytes.span()).lossless) return bytes;
-  const Pixels decoded = decode(bytes.span());
-  std::vector<int> errors(pixels.row_size());
-  for (int top = 0; top < pixels.height; top += kBlock) {
-    std::ranges::fill(errors, 0);
-    const int rows = std::min(kBlock, pixels.height - top);
-    for (int y = top; y < top + rows; ++y) {
-      const uint8_t* const wanted = pixels.at(0, y);
-      const uint8_t* const found = decoded.at(0, y);
-      for (size_t i = 0; i < errors.size(); ++i) errors[i] += std::abs(wanted[i] - found[i]);
-    }
-    for (size_t left = 0; left < errors.size(); left += size_t{4} * kBlock) {
-      std::array<int, 4> sums{};
-      const size_t size = std::min(size_t{4} * kBlock, errors.size() - left);
-      for (size_t i = 0; i < size; ++i) sums[i % 4] += errors[left + i];
-      if (std::max({sums[0], sums[1], sums[2]}) > kMostMeanError * rows * static_cast<int>(size / 4))
-        return std::nullopt;
-    }
+std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality) {
+  for (int tried = quality;; tried = kFullQuality) {
+    Bytes bytes = encode(pixels, encoding, keep_alpha, tried);
+    if (probe(bytes.span()).lossless || keeps_data(pixels, decode(bytes.span()), quality < kFullQuality)) return bytes;
+    if (tried >= kFullQuality) return std::nullopt;
   }
-  return bytes;
 }
 
 FileType file_type(ByteSpan bytes) {

@@ -64,10 +64,13 @@ Encoding encoding_of(const Info& info);
 /// For `lowest_alpha`, the result may be unfinished in every other way.
 enum class Wanted : uint8_t { everything, lowest_alpha };
 Pixels decode(ByteSpan bytes, Wanted wanted = Wanted::everything);
-Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha);
+/// Of lossy encodings, from 1 to 100. At this one, their loss is hard to see.
+inline constexpr int kFullQuality = 92;
+Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality = kFullQuality);
 /// For normals and other data. Nothing if a lossy encoding leaves a channel of some 16 x 16 block over 4 levels off on
-/// average, which for a normal is 3 degrees.
-std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha);
+/// average, which for a normal is 3 degrees. Under full quality, detail may blur as it does in a smaller image: the
+/// means of 49 blocks in 50 must be within 8 levels, or else full quality is tried.
+std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality = kFullQuality);
 
 struct FileType {
   std::string_view mime;  ///< empty if it is not known

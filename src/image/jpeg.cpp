@@ -11,7 +11,6 @@
 namespace muster::image {
 namespace {
 
-constexpr int kQuality = 92;
 constexpr int kStripRows = 64;
 
 constexpr uint8_t kBaselineFrame = 0xc0;
@@ -52,10 +51,10 @@ bool is_turned(ByteSpan exif) {
   return value < exif.size() && exif[value] > 1;
 }
 
-std::vector<uint8_t> encode_strip(const Pixels& pixels, int top) {
+std::vector<uint8_t> encode_strip(const Pixels& pixels, int top, int quality) {
   const Handle handle(tj3Init(TJINIT_COMPRESS), tj3Destroy);
   const int rows = std::min(kStripRows, pixels.height - top);
-  tj3Set(handle.get(), TJPARAM_QUALITY, kQuality);
+  tj3Set(handle.get(), TJPARAM_QUALITY, quality);
   tj3Set(handle.get(), TJPARAM_SUBSAMP, TJSAMP_444);
   tj3Set(handle.get(), TJPARAM_NOREALLOC, 1);
   const Buffer room(tj3JPEGBufSize(pixels.width, rows, TJSAMP_444));
@@ -112,9 +111,10 @@ void decode_jpeg(ByteSpan bytes, const Pixels& into) {
 }
 
 // Strips share the standard tables, so they are encoded in parallel and joined as restart intervals of one scan.
-Bytes encode_jpeg(const Pixels& pixels) {
+Bytes encode_jpeg(const Pixels& pixels, int quality) {
   std::vector<std::vector<uint8_t>> strips(static_cast<size_t>((pixels.height + kStripRows - 1) / kStripRows));
-  parallel_for(strips.size(), 1, [&](size_t i) { strips[i] = encode_strip(pixels, static_cast<int>(i) * kStripRows); });
+  parallel_for(strips.size(), 1,
+               [&](size_t i) { strips[i] = encode_strip(pixels, static_cast<int>(i) * kStripRows, quality); });
 
   const auto [scan, scan_size] = find_segment(strips[0], kStartOfScan);
   const auto frame = static_cast<size_t>(find_segment(strips[0], kBaselineFrame).first);

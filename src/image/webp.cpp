@@ -9,7 +9,6 @@
 namespace muster::image {
 namespace {
 
-constexpr float kQuality = 92;
 constexpr int kLossyFormat = 1;
 
 int append_output(const uint8_t* data, size_t size, const WebPPicture* picture) {
@@ -39,17 +38,23 @@ void decode_webp(ByteSpan bytes, const Pixels& into) {
   }
 }
 
-Bytes encode_webp(const Pixels& pixels, bool lossless, bool keep_alpha) {
+Bytes encode_webp(const Pixels& pixels, bool lossless, bool keep_alpha, int quality) {
   WebPConfig config;
   WebPPicture picture;
   if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0) fail("libwebp is of another version");
   config.lossless = lossless ? 1 : 0;
-  config.quality = lossless ? 25 : kQuality;
-  config.method = 0;
-  config.exact = 1;     // filtering shows the colour under transparent texels
-  config.segments = 1;  // an atlas has no part that matters less
-  config.sns_strength = 0;
-  config.filter_strength = 0;
+  config.quality = lossless ? 25 : static_cast<float>(quality);
+  config.exact = 1;  // filtering shows the colour under transparent texels
+  if (quality < kFullQuality) {
+    // Higher methods save another 5% in twice the time.
+    config.method = 2;
+    config.alpha_quality = std::max(quality, 75);
+  } else {
+    config.method = 0;
+    config.segments = 1;  // an atlas has no part that matters less
+    config.sns_strength = 0;
+    config.filter_strength = 0;
+  }
 
   std::vector<uint8_t> file;
   picture.use_argb = config.lossless;

@@ -8,6 +8,7 @@
 #include "optimizer/cost.hpp"
 #include "optimizer/footprint.hpp"
 #include "optimizer/metadata/batch_table.hpp"
+#include "optimizer/options.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/report_sum.hpp"
 #include "scene/census.hpp"
@@ -53,6 +54,10 @@ std::pair<bool, bool> some_and_all_have_ids(const Document& document) {
   return {some, all};
 }
 
+std::string uri_of(const Source& source, const std::string& tree_path) {
+  return gltf::encode_uri(Path(tree_path).lexically_relative(Path(source.path).parent_path()).generic_string());
+}
+
 /// Images and side files inside the tree stay where they are, so that the models that name one still share it.
 void keep_files_external(const Source& source, Document& document) {
   for (gltf::SideFile& file : document.side_files) {
@@ -69,8 +74,7 @@ void keep_files_external(const Source& source, Document& document) {
     } catch (const Error&) {
       continue;  // reached through --root, so it is embedded
     }
-    image.uri =
-        gltf::encode_uri(Path(image.tree_path).lexically_relative(Path(source.path).parent_path()).generic_string());
+    image.uri = uri_of(source, image.tree_path);
   }
 }
 
@@ -118,8 +122,8 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
     return optimize_leaf(source, output, chosen, clock, leaf, content, thrift * (thrift == 1 ? 0.9 : 0.5) / overspent);
 
   const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 ||
-                     options.compression != Compression::keep || options.quantize ||
-                     options.texture_format != TextureFormat::keep;
+                     options.compression != Compression::keep || options.quantize || recodes_images(options) ||
+                     options.simplify || options.simplify_clips;
   // A lone model is written anew if it changes its form, or has files that must be gathered.
   const bool can_be_copied = is_text != as_text(leaf.model.span()).starts_with("glTF") &&
                              (source.library != nullptr || document.source_files.empty());
@@ -134,7 +138,9 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   }
   add_report(content.report, report);
   for (const gltf::Image& image : document.images) {
-    if (!image.tree_path.empty()) content.copies.push_back(image.uri);
+    if (image.tree_path.empty()) continue;
+    if (image.is_recoded) content.shared_images.emplace_back(image.tree_path, image.bytes);
+    if (!image.is_recoded) content.copies.push_back(image.uri);
   }
   for (const gltf::SideFile& file : document.side_files) {
     if (file.is_copied) content.copies.push_back(file.uri);
@@ -159,6 +165,7 @@ void verify_content(const Source& source, const Path& output, const Content& con
   for (const OutputFile& file : content.files)
     written.unwritten[gltf::encode_uri(file.path.lexically_relative(output.parent_path()).generic_string())] =
         file.joined();
+  for (const auto& [path, bytes] : content.shared_images) written.unwritten[uri_of(source, path)] = bytes;
   const VerifyOptions rules{.picking = options.ids,
                             .single_side_openness = options.single_side_openness.value_or(0),
                             .engine_names = options.engine_names};

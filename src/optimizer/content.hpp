@@ -28,6 +28,8 @@ struct Content {
   std::vector<std::string> copies;           ///< URIs that the output still names, whose files must be copied beside it
   std::vector<std::string> used_extensions;  ///< of the models that were rewritten
   std::vector<std::string> required_extensions;
+  std::vector<std::pair<std::string, Bytes>>
+      shared_images;  ///< new ones that other models may name too, by their path in the folder
 };
 
 /// The options, less what the clients of such a tile could not read.

@@ -17,12 +17,18 @@ inline constexpr size_t kDrawTriangles = 5000;
 
 /// In a model, a draw is worth a share of the file: nobody minds 100 kB more on 100 MB.
 inline double draw_bytes(double input_bytes) { return std::clamp(input_bytes / 24, kCheapestDraw, kDearestDraw); }
+/// The same, of a download. Someone who asks for the smallest would rather have a few draws more.
+inline double draw_download_bytes(double download_bytes) { return std::max(download_bytes / 200, 1000.0); }
+/// What a byte of quantized vertices comes to in a download, and a byte of a value that is constant over a part.
+inline constexpr double kDownloadShare = 0.1;
+inline constexpr double kDownloadFillerShare = 0.002;
 /// Of GPU memory, where a texel takes over 5 bytes.
 inline double draw_texels(double bytes) { return std::max(bytes, kDearestDraw); }
 /// While a model has more draws for sale than this, each is worth more in proportion.
 inline constexpr double kFewDraws = 16;
 
 inline constexpr double kInstanceBytes = 44;
+inline constexpr double kInstanceDownloadBytes = 16;
 /// In the object table.
 inline constexpr double kRowBytes = 48;
 /// For each vertex.
@@ -51,6 +57,8 @@ inline constexpr double kMostQuantizingError = 0x1p-11;
 
 /// What a texel of lossy content costs once it is stored without loss.
 inline constexpr double kLosslessBytesPerTexel = 1.5;
+
+inline constexpr double kLossyBytesPerTexel = 0.15;
 
 /// The most that an output comes to, unless an option asks for more.
 inline double byte_limit(double input_bytes) { return 1.5 * input_bytes + 0.5e6; }

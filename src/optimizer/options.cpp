@@ -13,6 +13,8 @@ void check_range(const OptionInfo& info, const T& value) {
     if (static_cast<double>(value) >= info.least && static_cast<double>(value) <= info.most) return;
     if (std::isinf(info.most)) fail("{} must be at least {}", info.flag, info.least);
     fail("{} must be from {} to {}", info.flag, info.least, info.most);
+  } else if constexpr (std::is_same_v<T, Distance>) {
+    check_range(info, value.amount);
   } else if constexpr (requires { value.has_value(); }) {
     if (value) check_range(info, *value);
   }
@@ -23,9 +25,11 @@ Hash hash_value(const T& value) {
   return hash_of(value);
 }
 
+Hash hash_value(const Distance& value) { return hash_of(value.amount, value.unit); }
+
 template <class T>
 Hash hash_value(const std::optional<T>& value) {
-  return value ? hash_of(true, *value) : 0;
+  return value ? hash_of(true, hash_value(*value)) : 0;
 }
 
 Hash hash_value(const std::vector<std::string>& values) {

@@ -26,16 +26,27 @@ void for_each_option(AnyOptions& options, const Visit& visit) {
   [[maybe_unused]] auto& [ids, dedup, prune, instance, fold, atlas, single_side, merge, reorder, keep, cell_size,
                           texture_budget, page_size, single_side_openness, compression, quantize, texture_format,
                           rigid_to_skin, root, threads, dry_run, verify, shard, shard_count, progress, keep_materials,
-                          engine_names, max_draws] = options;
+                          engine_names, max_draws, max_texture_size, texture_quality, simplify, simplify_clips,
+                          cut_triangles, price_download] = options;
   using Info = OptionInfo;
   visit(Info{"--compress", "", "Geometry compression (default: keep the input's)"}, compression);
-  visit(Info{"--quantize", "[METRES]", "Store vertices in fewer bits, moving none by more than this (default: 0.001)",
+  visit(Info{"--quantize", "[DISTANCE]", "Store vertices in fewer bits, moving none by more than this (default: 0.001)",
              1e-12, 1e12, "0.001"},
         quantize);
+  visit(
+      Info{"--simplify", "[ERROR]",
+           "Drop triangles, moving no surface by more than this length or percentage (default: auto)", 0, 1e12, "auto"},
+      simplify);
+  visit(Info{"--simplify-clips", "[ERROR]",
+             "Drop and quantize keys, moving no vertex by more than this (default: auto)", 0, 1e12, "auto"},
+        simplify_clips);
+  visit(Info{"--cut-triangles", "", "Cut triangles where a texture repeats, so that it fits an atlas"}, cut_triangles);
+  visit(Info{"--price-download", "", "Price draws in bytes after gzip or brotli, for the smallest download"},
+        price_download);
   visit(Info{"--texture-format", "", "Convert the images (default: keep their formats)"}, texture_format);
+  visit(Info{"--max-texture-size", "TEXELS", "Make textures with a longer side smaller", 1, 16384}, max_texture_size);
+  visit(Info{"--texture-quality", "Q", "Encode lossy images at this quality, from 1 to 100", 1, 100}, texture_quality);
   visit(Info{"--max-draws", "N", "Spend the bytes that it takes to leave N draws, or exit 1", 1}, max_draws);
-  visit(Info{"--rigid-to-skin", "", "Draw parts that move separately as one skin, where that pays (default)"},
-        rigid_to_skin);
   visit(Info{"--verify", "", "Compare the result with the input, and write nothing if it differs"}, verify);
   visit(Info{"--keep", "PATTERN", "Leave nodes of this name as nodes; * and ? match anything; repeatable"}, keep);
   visit(Info{"--keep-material", "PATTERN", "Keep materials of this name apart, and named; repeatable"}, keep_materials);
@@ -61,6 +72,11 @@ void for_each_option(AnyOptions& options, const Visit& visit) {
 
 /// Throws Error for an option that is out of range.
 void check_options(const Options& options);
+
+/// Whether images are converted, resized or encoded anew.
+inline bool recodes_images(const Options& options) {
+  return options.texture_format != TextureFormat::keep || options.max_texture_size || options.texture_quality;
+}
 
 /// The same for options that give the same output.
 Hash fingerprint(const Options& options);

@@ -11,8 +11,8 @@ struct PaintedPlan {
   Atlas atlas;
 };
 
-/// Plans and paints. If the atlas turns out larger than its budget, plans again at a lower price.
-PaintedPlan plan_and_paint(const Analysis& analysis, double thrift = 1);
+/// Paints a plan's atlas. If that turns out larger than its budget, plans again at a lower price.
+PaintedPlan paint_plan(Plan first);
 
 struct Destination {
   gltf::Destination file;
@@ -22,7 +22,7 @@ struct Destination {
 };
 
 /// Runs every stage on a document that `clock` has just timed the reading of, and checks the result.
-gltf::Serialized run_pipeline(gltf::Document& document, const Options& options, const Destination& destination,
+gltf::Serialized run_pipeline(gltf::Document& document, const Options& chosen, const Destination& destination,
                               Stopwatch& clock, Report& report);
 
 }  // namespace muster::optimizer

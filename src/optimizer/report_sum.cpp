@@ -72,6 +72,7 @@ void add_report(Report& total, const Report& part) {
   std::ranges::sort(total.growth, [](const Growth& a, const Growth& b) {
     return std::tie(b.bytes, a.cause) < std::tie(a.bytes, b.cause);
   });
+  total.allowed = std::max(total.allowed, part.allowed);
   unite(total.notes, part.notes, std::identity());
   total.failures.insert(total.failures.end(), part.failures.begin(), part.failures.end());
   total.failed_checks += part.failed_checks;
@@ -103,6 +104,7 @@ Json to_json(const Report& report) {
   json.edit("newRequirements") = Json::map(report.new_requirements, [](const NewRequirement& need) {
     return Json::object({{"extension", need.extension}, {"avoidWith", need.avoid_with}});
   });
+  json.edit("allowed") = report.allowed;
   json.edit("notes") = Json::array_of(report.notes);
   json.edit("copied") = Json::map(report.copied, [](const Copied& copied) {
     return Json::object({{"reason", copied.reason}, {"files", copied.files}});
@@ -140,6 +142,7 @@ Report report_from_json(const Json& json) {
   for (const Json& item : json["patterns"].items())
     report.patterns.push_back({words(item["option"]), whole(item["matches"]), words(item["nearMiss"])});
   for (const Json& item : json["growth"].items()) report.growth.push_back({words(item["cause"]), whole(item["bytes"])});
+  report.allowed = words(json["allowed"]);
   report.notes = strings_of(json["notes"]);
   return report;
 }

@@ -20,9 +20,6 @@ constexpr size_t kNeighbourWork = size_t{1} << 19;
 constexpr size_t kFewestNeighbours = 24;
 constexpr size_t kTriangleWork = size_t{8} << 20;
 
-// About a 4,000th of the model.
-constexpr double kSpeckInTies = 1024;
-
 struct Look {
   Hash material = 0;
   Hash key = 0;    ///< the same for draws that look the same wherever their faces coincide
@@ -49,9 +46,6 @@ struct Probe {
   std::vector<Face> found;
 };
 
-MeshView view_of(const Survey& survey, Id geometry) {
-  return {&survey.topology_of(geometry), survey.geometries[geometry].positions};
-}
 Aabb intersection(const Aabb& a, const Aabb& b) { return {glm::max(a.low, b.low), glm::min(a.high, b.high)}; }
 
 bool is_square_to_axes(const dmat3& matrix) {
@@ -79,12 +73,13 @@ class Finder {
     tie_ = std::min(0x1p-22 * glm::length(whole.size()), 1e-4);
   }
 
-  Coincidences find() {
+  Coincidences find(bool wants_crossings) {
     Coincidences result;
     in_parallel([&] { add_inner_stacks(result); }, [&] { find_neighbours(); });
     const Ids touching = ids_where(all_ids(items_.size()), [&](Id item) { return !items_[item].neighbours.empty(); });
     extend(result.stacks, find_repeated_triangles(touching));
     extend(result.stacks, find_decals(touching));
+    if (wants_crossings) result.crossings = find_crossings(touching);
     return result;
   }
 
@@ -417,11 +412,28 @@ class Finder {
     cast(centres);
     extend(probes, std::move(centres));
     return collect(probes.size(), [&](size_t i, const auto& add) {
-      Probe& probe = probes[i];
-      if (probe.found.empty()) return;
-      probe.found.insert(probe.found.begin(), face_of(probe.item, probe.triangle));
-      add(make_stack(std::move(probe.found), probe.point, on_any_side[probe.item] >= kFewestBackToBack));
+      add(stack_at(probes[i], on_any_side[probes[i].item] >= kFewestBackToBack));
     });
+  }
+
+  std::vector<Stack> find_crossings(const Ids& touching) const {
+    std::vector<Probe> probes;
+    for (size_t i = 0, work = 0; i < touching.size() && work < kTriangleWork && probes.size() < kNeighbourWork; ++i) {
+      const Id item = touching[i];
+      for (Id id = 0; id < survey_.topology_of(survey_.draws[items_[item].draw].geometry).triangles(); ++id, ++work) {
+        const Triangle triangle = triangle_of(document_, survey_, face_of(item, id));
+        if (triangle.width() > 2 * gap_ && items_[item].contact.contains(triangle.centre()))
+          probes.push_back({item, id, triangle.centre()});
+      }
+    }
+    cast(probes);
+    return collect(probes.size(), [&](size_t i, const auto& add) { add(stack_at(probes[i], false)); });
+  }
+
+  std::optional<Stack> stack_at(Probe& probe, bool takes_backs) const {
+    if (probe.found.empty()) return std::nullopt;
+    probe.found.insert(probe.found.begin(), face_of(probe.item, probe.triangle));
+    return make_stack(std::move(probe.found), probe.point, takes_backs);
   }
 
   const gltf::Document& document_;
@@ -435,54 +447,8 @@ class Finder {
 
 }  // namespace
 
-dmat4 placement_of(const gltf::Document& document, const Survey& survey, Id draw, Id copy) {
-  const Draw& own = survey.draws[draw];
-  return is_skinned(document, own) ? dmat4(1) : survey.place(survey.nodes[own.node].world, own, copy);
-}
-
-Triangle triangle_of(const gltf::Document& document, const Survey& survey, const Face& face) {
-  const dmat4 matrix = placement_of(document, survey, face.draw, face.copy);
-  Triangle triangle = geometry::triangle_of(view_of(survey, survey.draws[face.draw].geometry), face.triangle);
-  for (dvec3& corner : triangle.corners) corner = transform_point(matrix, corner);
-  if (mirrors(matrix)) std::swap(triangle.corners[1], triangle.corners[2]);
-  return triangle;
-}
-
-Contact contact_of(const gltf::Document& document, const Survey& survey, const Stack& stack, const Face& a,
-                   const Face& b) {
-  const Triangle first = triangle_of(document, survey, a);
-  const Triangle second = triangle_of(document, survey, b);
-  const auto height = [&](const Triangle& triangle) {
-    const dvec3 normal = glm::normalize(triangle.cross());
-    return glm::dot(normal, triangle.corners[0] - stack.point) * glm::sign(glm::dot(normal, first.cross()));
-  };
-  Contact contact{.apart = std::abs(height(first) - height(second)), .is_square = true};
-  contact.is_exact = std::ranges::all_of(first.corners, [&](const dvec3& corner) {
-    return std::ranges::any_of(second.corners,
-                               [&](const dvec3& other) { return glm::distance(corner, other) <= stack.tie; });
-  });
-  for (const Face& face : {a, b}) {
-    const Draw& draw = survey.draws[face.draw];
-    const Id positions = gltf::find_attribute(primitive_of(document, draw).attributes, "POSITION");
-    contact.grid =
-        std::max(contact.grid, document.accessors[positions].precision() *
-                                   largest(axis_scales(placement_of(document, survey, face.draw, face.copy))));
-    const dvec3 normal = geometry::triangle_of(view_of(survey, draw.geometry), face.triangle).cross();
-    const dvec3 placed = glm::abs(triangle_of(document, survey, face).cross());
-    contact.is_square = contact.is_square && (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1 &&
-                        placed.x + placed.y + placed.z <= (1 + 1e-6) * largest(placed);
-  }
-  // In a file that is compressed already, specks are not worth a finer grid.
-  if (contact.grid > 0 &&
-      std::min(glm::length(first.cross()), glm::length(second.cross())) < std::pow(kSpeckInTies * stack.tie, 2))
-    return contact;
-  contact.is_meant = contact.grid <= stack.tie || contact.apart > 1.01 * contact.grid ||
-                     (contact.apart <= 2 * stack.tie && (contact.is_exact || contact.is_square));
-  return contact;
-}
-
-Coincidences find_coincidences(const gltf::Document& document, const Survey& survey, double gap) {
-  return Finder(document, survey, gap).find();
+Coincidences find_coincidences(const gltf::Document& document, const Survey& survey, double gap, bool wants_crossings) {
+  return Finder(document, survey, gap).find(wants_crossings);
 }
 
 }  // namespace muster::scene

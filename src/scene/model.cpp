@@ -194,7 +194,7 @@ Model::Model(const Subject& subject, Id scene)
       still(rig.pose()),
       rest(rig.grown_pose()),
       subject_(subject),
-      shaders_(document, subject.reading) {
+      shaders_(document, subject.reading, subject.resizes) {
   if (!subject.is_tile) engine_nodes_ = find_engine_nodes(document);
   std::vector<bool> is_root(document.nodes.size());
   for (const Json& root : document.scenes[scene]["nodes"].items()) is_root[root.id()] = true;
@@ -252,6 +252,11 @@ void Model::limit_grown_slack() {
     piece.slack = std::min(piece.slack, std::max(piece.source->step * scale, kMostGrownSlack * largest(bounds.size())));
     widest_slack = std::max(widest_slack, piece.slack);
   }
+}
+
+void Model::set_slack(double slack) {
+  for (Piece& piece : pieces) piece.slack = slack;
+  widest_slack = slack;
 }
 
 dvec3 place(const Piece& piece, Id vertex, const Pose& pose) {

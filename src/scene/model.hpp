@@ -76,6 +76,7 @@ struct Subject {
   bool picks_nodes = true;  ///< false where clicks resolve by ids alone
   bool is_tile = false;
   Reading reading = Reading::viewer;
+  std::vector<std::optional<image::Resize>> resizes;  ///< by image, to be read at another size
 };
 
 class Model {
@@ -92,6 +93,8 @@ class Model {
   Id find_piece(Id node, Id slot, Id copy, Id triangle) const;
   /// Limits the slack that comes of a clip's scale. Compression that shows once a part has grown is damage.
   void limit_grown_slack();
+  /// For a file that says how far its vertices moved, which its steps alone do not.
+  void set_slack(double slack);
 
   const gltf::Document& document;
   gltf::Rig rig;

@@ -12,7 +12,6 @@ namespace {
 constexpr double kLargestTurn = 0.05;
 
 Aabb padded(const Aabb& box, double margin) { return {box.low - margin, box.high + margin}; }
-double radius_of(const Aabb& box) { return glm::length(glm::max(glm::abs(box.low), glm::abs(box.high))); }
 
 /// A cubic segment lies within the hull of its Bezier points.
 void add_values(const gltf::Document& document, const Json& sampler, Aabb& box) {

@@ -13,6 +13,12 @@ class MotionBounds {
   /// The most that the node's world transform ever stretches a length.
   double largest_scale(Id node) const { return scales_[node]; }
 
+  /// The farthest that the node gets from its parent's origin, in that one's units.
+  double largest_offset(Id node) const {
+    return range_of_[node] == kNone ? glm::length(dvec3(document_.nodes[node].matrix()[3]))
+                                    : radius_of(ranges_[range_of_[node]].translations);
+  }
+
   /// A box in the world that always holds each of these boxes, which are in their nodes' spaces.
   Aabb swept(const std::vector<std::pair<Id, Aabb>>& boxes) const;
 

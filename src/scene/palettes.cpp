@@ -14,6 +14,10 @@ constexpr double kFewTexels = 16;
 // Most real UV layouts have a few collapsed faces.
 constexpr double kLeastMagnifiedShare = 0.1;
 
+// Where loss is allowed, a large file must be a palette for most of its faces.
+constexpr size_t kMostCheapBytes = 24 << 10;
+constexpr double kLeastShareIfCostly = 0.75;
+
 // A larger lossy image has no exact texels to keep.
 constexpr uint64_t kMostLossyTexels = 1024;
 
@@ -44,7 +48,7 @@ void add_areas(const Survey& survey, const Draw& draw, const Stream& uvs, double
 
 }  // namespace
 
-std::vector<bool> find_palettes(const gltf::Document& document, const Survey& survey) {
+std::vector<bool> find_palettes(const gltf::Document& document, const Survey& survey, bool allows_loss) {
   std::vector<double> texels;
   texels.reserve(document.images.size());
   for (const gltf::Image& image : document.images) {
@@ -72,7 +76,9 @@ std::vector<bool> find_palettes(const gltf::Document& document, const Survey& su
        group_by(candidates, [&](Id image) { return hash_of(texels[image], document.images[image].bytes.size()); })) {
     Areas sum;
     for (const Id image : copies) sum = {sum.whole + areas[image].whole, sum.magnified + areas[image].magnified};
-    for (const Id image : copies) palettes[image] = sum.magnified > kLeastMagnifiedShare * sum.whole;
+    const bool is_costly = allows_loss && document.images[copies.front()].bytes.size() > kMostCheapBytes;
+    for (const Id image : copies)
+      palettes[image] = sum.magnified > (is_costly ? kLeastShareIfCostly : kLeastMagnifiedShare) * sum.whole;
   }
   return palettes;
 }

@@ -135,21 +135,32 @@ FlatMaterial::FlatMaterial(const Shader& shader) {
   metal = is_glossy ? 0 : shader.channels[gltf::kMetalAndRoughness].factor.b;
   roughness = shader.channels[gltf::kMetalAndRoughness].factor.g;
   transmission = setting("KHR_materials_transmission", "transmissionFactor", 0);
-  is_unlit = gltf::extension(shader.rest, "KHR_materials_unlit").is_object();
+  is_unlit = shader.is_unlit;
+}
+
+Picture::Picture(Bytes bytes, Id index, const std::optional<image::Resize>& resize)
+    : bytes_(std::move(bytes)), index_(index), resize_(resize), info_(image::probe(bytes_.span())) {
+  if (!resize) return;
+  info_.width = resize->width;
+  info_.height = resize->height;
 }
 
 Hash Picture::hash() const {
-  std::call_once(hashed_, [&] { hash_ = hash_bytes(bytes_.span()); });
+  std::call_once(hashed_, [&] { hash_ = hash_bytes(bytes_.span(), resize_ ? 1 : 0); });
   return hash_;
 }
 
 const image::Pixels& Picture::pixels() const {
-  std::call_once(decoded_, [&] { pixels_ = within("images", index_, [&] { return image::decode(bytes_.span()); }); });
+  std::call_once(decoded_, [&] {
+    pixels_ = within("images", index_, [&] { return image::decode(bytes_.span()); });
+    if (resize_) pixels_ = image::resized(pixels_, *resize_);
+  });
   return pixels_;
 }
 
-Shaders::Shaders(const gltf::Document& document, Reading reading)
-    : document_(document), reading_(reading), pictures_(document.images.size()) {
+Shaders::Shaders(const gltf::Document& document, Reading reading, std::vector<std::optional<image::Resize>> resizes)
+    : document_(document), reading_(reading), resizes_(std::move(resizes)), pictures_(document.images.size()) {
+  resizes_.resize(pictures_.size());
   if (reading != Reading::viewer || document.images.empty()) return;
   Numbering seen;
   for (const gltf::Node& node : document.nodes) {
@@ -177,6 +188,7 @@ const Shader& Shaders::of(Id material) {
     shader.rest.take("alphaMode");
     shader.cutoff = static_cast<float>(shader.rest.take("alphaCutoff").number(0.5));
     shader.two_sided = shader.rest.take("doubleSided").boolean();
+    shader.is_unlit = gltf::extension(body, "KHR_materials_unlit").is_object();
     shader.thickness = gltf::extension(body, "KHR_materials_volume")["thicknessFactor"].number();
     for (Id slot = 0; slot < kSlots.size(); ++slot) {
       Channel& channel = shader.channels[slot];
@@ -195,7 +207,7 @@ const Shader& Shaders::of(Id material) {
       });
       const Id image = decodable == images.end() ? images.front() : *decodable;
       std::unique_ptr<Picture>& picture = pictures_[image];
-      if (!picture) picture = std::make_unique<Picture>(document_.images[image].bytes, image);
+      if (!picture) picture = std::make_unique<Picture>(document_.images[image].bytes, image, resizes_[image]);
       channel.picture = picture.get();
       channel.is_read_as_srgb = kSlots[slot].content != Content::colour && !kSlots[slot].reads_alpha &&
                                 !channel.is_copy && colour_textures_.find(texture_key(document_, channel)) != kNone;

@@ -23,7 +23,8 @@ struct SurfacePoint {
 /// An image, decoded when it is first sampled.
 class Picture {
  public:
-  Picture(Bytes bytes, Id index) : bytes_(std::move(bytes)), index_(index), info_(image::probe(bytes_.span())) {}
+  /// With `resize`, it stands for the smaller image.
+  Picture(Bytes bytes, Id index, const std::optional<image::Resize>& resize);
 
   const image::Info& info() const { return info_; }
   Id index() const { return index_; }
@@ -34,6 +35,7 @@ class Picture {
  private:
   Bytes bytes_;
   Id index_;
+  std::optional<image::Resize> resize_;
   image::Info info_;
   mutable std::once_flag hashed_;
   mutable Hash hash_ = 0;
@@ -62,6 +64,7 @@ struct Shader {
   float cutoff = 0.5F;
   bool two_sided = false;
   bool has_normal_map = false;
+  bool is_unlit = false;
   double thickness = 0;
   uint32_t uv_sets = 0;
   Json rest;  ///< every other setting, less those at their defaults
@@ -97,13 +100,15 @@ enum class Reading : uint8_t {
 
 class Shaders {
  public:
-  explicit Shaders(const gltf::Document& document, Reading reading = Reading::decodable);
+  explicit Shaders(const gltf::Document& document, Reading reading = Reading::decodable,
+                   std::vector<std::optional<image::Resize>> resizes = {});
   /// Not thread-safe; the result stays where it is.
   const Shader& of(Id material);
 
  private:
   const gltf::Document& document_;
   Reading reading_;
+  std::vector<std::optional<image::Resize>> resizes_;  ///< by image
   Numbering colour_textures_;
   std::vector<std::unique_ptr<Picture>> pictures_;
   Numbering bodies_;

@@ -56,4 +56,13 @@ image::Pixels SharedImages::decode(const std::string& path, ByteSpan bytes) {
   return entry->pixels;
 }
 
+std::optional<Bytes> SharedImages::recode_once(const std::string& path, Hash key,
+                                               const std::function<std::optional<Bytes>()>& recode) {
+  std::unique_lock lock(mutex_);
+  Recoded& entry = recoded_[{path, key}];
+  lock.unlock();
+  std::call_once(entry.done, isolated, [&] { entry.bytes = recode(); });
+  return entry.bytes;
+}
+
 }  // namespace muster::tileset

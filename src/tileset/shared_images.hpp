@@ -22,10 +22,18 @@ class SharedImages final : public optimizer::ImageLibrary {
   /// Decodes a shared image once, while a fixed amount of memory lasts.
   image::Pixels decode(const std::string& path, ByteSpan bytes) override;
 
+  std::optional<Bytes> recode_once(const std::string& path, Hash key,
+                                   const std::function<std::optional<Bytes>()>& recode) override;
+
  private:
   struct Decoded {
     std::once_flag done;
     image::Pixels pixels;
+  };
+
+  struct Recoded {
+    std::once_flag done;
+    std::optional<Bytes> bytes;
   };
 
   const tiles::Tree& tree_;
@@ -33,6 +41,7 @@ class SharedImages final : public optimizer::ImageLibrary {
   std::mutex mutex_;
   std::map<std::string, size_t> users_;
   std::map<std::string, Decoded> decoded_;
+  std::map<std::pair<std::string, Hash>, Recoded> recoded_;
   uint64_t texels_held_ = 0;
 };
 

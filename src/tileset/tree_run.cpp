@@ -36,8 +36,7 @@ Json extensions_of(const Content& content) {
 }
 
 /// Counts a buffer, image or other file that models name.
-void add_named_file(const Path& path, Counts& counts) {
-  const Bytes bytes = read_file(path);
+void add_named_file(const Bytes& bytes, Counts& counts) {
   const image::Info image = image::probe(bytes.span());
   counts.bytes += bytes.size();
   counts.download_bytes += image.texels() > 0 ? bytes.size() : tiles::download_size({bytes}, kSampleBytes);
@@ -238,6 +237,15 @@ class TreeRun {
           content.report.failures.push_back(error.in_file((tree_.folder.path() / entry.path).string()));
       }
     }
+    for (const auto& [path, bytes] : content.shared_images) {
+      Report counts;
+      add_named_file(bytes, counts.after);
+      record.edit("made").edit(path).edit("after") = optimizer::to_json(counts)["after"];
+      const OutputFile image{output_ / path, {bytes}};
+      if (options_.dry_run || is_copied(path) || std::ranges::count(files, image.path, &OutputFile::path) > 0) continue;
+      outputs_.claim_copy(image, output_ / entry.path);
+      files.push_back(image);
+    }
     content.files.insert(content.files.begin(), files.begin(), files.end());
   }
 
@@ -279,10 +287,13 @@ class TreeRun {
     const std::scoped_lock lock(mutex_);
     // A file that several tiles name is counted once.
     for (const auto& [path, stamp] : std::span(record["read"].members()).subspan(1)) {
-      if (read_files_.insert(path).second) add_named_file(path, report.before);
+      if (read_files_.insert(path).second) add_named_file(read_file(path), report.before);
     }
     for (const auto& [path, size] : record["copies"].members()) {
-      if (written_copies_.insert(path).second) add_named_file(tree_.folder.path() / path, report.after);
+      if (written_copies_.insert(path).second) add_named_file(read_file(tree_.folder.path() / path), report.after);
+    }
+    for (const auto& [path, counts] : record["made"].members()) {
+      if (written_copies_.insert(path).second) optimizer::add_report(report, optimizer::report_from_json(counts));
     }
     if (record["extensions"]["extensionsUsed"] != Json::array()) extensions_.add(record["extensions"]);
     optimizer::add_report(total_, report);

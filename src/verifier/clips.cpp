@@ -79,6 +79,14 @@ Id driver_of(const Model& model, const Piece& piece, Id vertex) {
   return joint == kNone ? kNone : model.document.skins[model.document.nodes[piece.node].skin]["joints"].at(joint).id();
 }
 
+Id driver_of(const Model& model, const Piece& piece, const Corners& vertices) {
+  const Id first = driver_of(model, piece, vertices[0]);
+  return std::ranges::all_of(
+             vertices, [&](Id vertex) { return vertex == vertices[0] || driver_of(model, piece, vertex) == first; })
+             ? first
+             : kNone;
+}
+
 /// Witnesses that the same two nodes place.
 struct Followers {
   std::array<Id, 2> drivers;
@@ -92,7 +100,7 @@ std::vector<Followers> group_by_drivers(const Sides& sides, const std::vector<Wi
     const Witness& witness = witnesses[i];
     const std::array drivers = {
         driver_of(sides.before, sides.before.pieces[witness.before_piece], witness.before_vertex),
-        driver_of(sides.after, sides.after.pieces[witness.after_piece], witness.after_vertex)};
+        driver_of(sides.after, sides.after.pieces[witness.after_piece], witness.after_vertices)};
     const auto [number, is_new] = numbers.add(hash_of(drivers[0], drivers[1]));
     if (is_new) groups.push_back({drivers});
     groups[number].witnesses.push_back(i);
@@ -142,6 +150,31 @@ bool compare_clip_lists(const Document& before, const Document& after, Verdict& 
   return true;
 }
 
+void compare_fixture_motion(const Sides& sides, const std::vector<std::pair<Id, Id>>& nodes, Findings& findings) {
+  const Document& document = sides.before.document;
+  const Ids moving = ids_where(all_ids(nodes.size()), [&](Id i) {
+    return sides.before.rig.moves(nodes[i].first) || sides.after.rig.moves(nodes[i].second);
+  });
+  for (Id clip = 0; !moving.empty() && clip < document.animations.size(); ++clip) {
+    for (const double time :
+         moments(sides, clip,
+                 std::max(kFewestPoses, kPoseWork / 64 / document.animations.size() / document.nodes.size()))) {
+      const Pose first = sides.before.rig.pose(clip, time);
+      const Pose second = sides.after.rig.pose(clip, time);
+      for (const Id i : moving) {
+        const dmat4& world = first.worlds[nodes[i].first];
+        const dmat4 change = second.worlds[nodes[i].second] - world;
+        const gltf::Node& node = document.nodes[nodes[i].first];
+        const bool is_aimed = node.camera != kNone || node.rest["extensions"].has("KHR_lights_punctual");
+        if (glm::length(change[3]) > 2e-3 + sides.allowances.motion.value_or(0) ||
+            (is_aimed && largest(axis_scales(change)) > 2e-3 * largest(axis_scales(world))))
+          findings.add(SIZE_MAX / 2 + nodes[i].first, "pose", node.name,
+                       text("in {} at {:.3g} s, this node is elsewhere", clip_name(document, clip), time));
+      }
+    }
+  }
+}
+
 Motion compare_poses(const Sides& sides, const std::vector<Witness>& witnesses) {
   const Document& document = sides.before.document;
   const size_t clips = document.animations.size();
@@ -167,7 +200,7 @@ Motion compare_poses(const Sides& sides, const std::vector<Witness>& witnesses) 
       const Piece& a = sides.before.pieces[witness.before_piece];
       const Piece& b = sides.after.pieces[witness.after_piece];
       const auto note = [&](const char* kind, double distance, std::string_view where) {
-        if (!have_parted(a, b, distance)) return false;
+        if (!(distance > pose_tolerance(sides, a, b, witness.is_paired))) return false;
         if (findings[i].has(witness.before_piece, kind)) return true;
         const auto [clip, time] = poses[i];
         const std::string when = clip == kNone ? "at rest" : text("in {} at {:.3g} s", clip_name(document, clip), time);
@@ -175,7 +208,7 @@ Motion compare_poses(const Sides& sides, const std::vector<Witness>& witnesses) 
                         text("{}, a vertex is {:.3g} {}", when, distance, where));
         return true;
       };
-      const dvec3 point = place(b, witness.after_vertex, second);
+      const dvec3 point = place(b, witness.after_vertices, witness.weights, second);
       if (note("pose", glm::distance(place(a, witness.before_vertex, first), point), "away")) has_parting[i] = 1;
       if (const Aabb& box = boxes[witness.after_piece]; !box.empty())
         note("bounds", distance_outside(box, second.worlds[b.node], point), "outside the bounds of its skin at rest");

@@ -16,4 +16,7 @@ struct Motion {
 /// Follows the witnesses through every clip.
 Motion compare_poses(const Sides& sides, const std::vector<Witness>& witnesses);
 
+/// Of cameras, lights and markers, each as a node of BEFORE and one of AFTER.
+void compare_fixture_motion(const Sides& sides, const std::vector<std::pair<Id, Id>>& nodes, Findings& findings);
+
 }  // namespace muster::verifier

@@ -5,6 +5,8 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
+#include "scene/allowances.hpp"
+#include "scene/image_roles.hpp"
 #include "scene/palettes.hpp"
 #include "verifier/clips.hpp"
 #include "verifier/extensions.hpp"
@@ -17,6 +19,7 @@ namespace {
 using gltf::Document;
 
 constexpr size_t kMostProbes = 8;
+constexpr float kQualityForAnotherTolerance = 32;
 
 struct Fixture {
   const char* kind;
@@ -42,7 +45,9 @@ std::multimap<Hash, Fixture> fixtures_of(const Model& model, bool any_node_is_ma
   return fixtures;
 }
 
-void compare_fixtures(const Sides& sides, Findings& findings) {
+/// Returns the nodes that were paired.
+std::vector<std::pair<Id, Id>> compare_fixtures(const Sides& sides, Findings& findings) {
+  std::vector<std::pair<Id, Id>> pairs;
   std::multimap<Hash, Fixture> others = fixtures_of(sides.after, true);
   for (const auto& [key, fixture] : fixtures_of(sides.before, false)) {
     if (!sides.options.picking && std::string_view(fixture.kind) == "marker") continue;
@@ -53,12 +58,14 @@ void compare_fixtures(const Sides& sides, Findings& findings) {
       return glm::length(change[3]) <= 1e-3 && largest(axis_scales(change)) <= 1e-3 * largest(axis_scales(world));
     });
     if (found != last) {
+      pairs.emplace_back(fixture.node, found->second.node);
       others.erase(found);
       continue;
     }
     findings.add(SIZE_MAX / 2 + fixture.node, "scene", sides.before.document.nodes[fixture.node].name,
                  text("this {} is gone, or has moved or changed", fixture.kind));
   }
+  return pairs;
 }
 
 /// Triangles that coincide at rest may have taken each other's partners, so a pose in which partners part is given to
@@ -90,6 +97,7 @@ void add_difference(Verdict& verdict, std::string kind, std::string object, std:
 
 void add_verdict(Verdict& total, Verdict part, const std::string& file) {
   total.files += part.files;
+  total.allowed = std::max(total.allowed, part.allowed);
   total.triangles += part.triangles;
   total.poses += part.poses;
   total.difference_count += part.difference_count;
@@ -116,21 +124,32 @@ Verdict compare(const Subject& first_subject, const Subject& second_subject, con
   compare_extensions(before, after, verdict);
   compare_declarations(before, after, verdict);
   const scene::Survey survey = scene::survey(before);
-  const std::vector<bool> palettes = scene::find_palettes(before, survey);
+  const scene::Allowances allowances = scene::read_allowances(after);
+  verdict.allowed = allowances.describe();
+  const int quality = std::min(allowances.texture_quality.value_or(image::kFullQuality), image::kFullQuality);
+  const TextureRules textures{
+      scene::find_palettes(before, survey, allowances.texture_quality || allowances.max_texture_size),
+      1 + static_cast<float>(image::kFullQuality - quality) / kQualityForAnotherTolerance};
+  Subject resized_subject = first_subject;
+  if (allowances.max_texture_size)
+    resized_subject.resizes =
+        scene::find_resizes(before, scene::find_image_roles(before, textures.palettes), *allowances.max_texture_size);
   std::optional<OrderCheck> order;
   const bool same_clips = compare_clip_lists(before, after, verdict);
   for (Id scene = 0; scene < std::min(before.scenes.size(), after.scenes.size()); ++scene) {
     std::unique_ptr<Model> first;
     std::unique_ptr<Model> second;
-    in_parallel([&] { first = std::make_unique<Model>(first_subject, scene); },
+    in_parallel([&] { first = std::make_unique<Model>(resized_subject, scene); },
                 [&] { second = std::make_unique<Model>(second_subject, scene); });
     second->limit_grown_slack();
-    Sides sides{*first, *second, options, palettes};
+    if (allowances.vertices) second->set_slack(*allowances.vertices);
+    Sides sides{*first, *second, options, textures, allowances};
     if (!order) order.emplace(before, survey, after, first_subject.is_tile, second->widest_slack);
     Partners partners = order->ask(*first);
     Matching matching = same_clips ? match_in_every_pose(sides, partners, verdict) : match_triangles(sides, partners);
     order->compare(sides, partners, matching.findings);
-    compare_fixtures(sides, matching.findings);
+    const std::vector<std::pair<Id, Id>> fixtures = compare_fixtures(sides, matching.findings);
+    if (same_clips) compare_fixture_motion(sides, fixtures, matching.findings);
     matching.findings.report(verdict);
     verdict.triangles += matching.triangles;
     if (!options.pictures.empty() && scene == before.root["scene"].id(0))

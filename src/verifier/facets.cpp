@@ -9,11 +9,8 @@ namespace muster::verifier {
 namespace {
 
 constexpr double kTolerance = 1e-3;
-constexpr float kLeastCosine = 0.9986F;  // 3 degrees, which 8-bit normals need
-
-// Off every symmetry, so that no sample lands on the border of two texels.
-constexpr std::array kSampleWeights = {dvec3(0.3471, 0.3313, 0.3216), dvec3(0.7919, 0.1123, 0.0958),
-                                       dvec3(0.1031, 0.8117, 0.0852), dvec3(0.0877, 0.1249, 0.7874)};
+constexpr double kMostSimplifiedTurn = 0.26;  // 15 degrees
+constexpr float kLeastCosine = 0.9986F;       // 3 degrees, which 8-bit normals need
 
 bool same_value(const Json& wanted, const Json& found) {
   if (wanted.is_number() && found.is_number()) {
@@ -40,6 +37,33 @@ std::string compare_properties(const Json& before, const Json& after) {
                           : text("{} was {} and is gone", key, value.dump());
   }
   return {};
+}
+
+/// Of no set length. `matrix` turns the normals of a rigid piece.
+vec3 normal_at(const Model& model, const Facet& facet, size_t corner, const mat3& matrix) {
+  const Piece& piece = model.pieces[facet.piece];
+  if (!piece.source->normals) return glm::normalize(facet.shape().cross());
+  const vec3 own = piece.source->normals.get<3>(facet.vertices[corner]);
+  return piece.deforms ? mat3(normal_matrix(matrix_at(piece, facet.vertices[corner], model.rest))) * own : matrix * own;
+}
+
+std::array<dvec4, 3> normals_of(const Model& model, const Facet& facet, const mat3& matrix) {
+  const auto unit = [&](size_t corner) {
+    return dvec4(normalize_or_zero(dvec3(normal_at(model, facet, corner, matrix))), 0);
+  };
+  return {unit(0), unit(1), unit(2)};
+}
+
+Blur blur_of(const PrimitiveData& source, const Facet& facet, double reach) {
+  const auto slope = [&](const Stream& stream) {
+    return stream ? facet.shape().slope_of({stream.get<4>(facet.vertices[0]), stream.get<4>(facet.vertices[1]),
+                                            stream.get<4>(facet.vertices[2])})
+                  : 0;
+  };
+  Blur blur{.is_set = true};
+  for (size_t set = 0; set < blur.uvs.size(); ++set) blur.uvs[set] = reach * slope(source.uvs[set]);
+  if (source.colours) blur.colour = static_cast<float>(reach * (slope(source.colours) + 1 / facet.shape().width()));
+  return blur;
 }
 
 bool points_same_way(const vec3& a, const vec3& b) {
@@ -75,12 +99,20 @@ void add_facets(const Model& model, Id id, Facets& facets) {
   for (size_t i = run.first; i < run.first + run.count; ++i) facets.push_back(facet_of(model, id, i));
 }
 
+dvec3 place(const Piece& piece, const Corners& vertices, const dvec3& weights, const Pose& pose) {
+  dvec3 point(0);
+  for (int k = 0; k < 3; ++k)
+    point += weights[k] > 0 ? weights[k] * place(piece, vertices[static_cast<size_t>(k)], pose) : dvec3(0);
+  return point;
+}
+
 bool stay_together(const Sides& sides, const Facet& before, const Facet& after) {
   const Piece& a = sides.before.pieces[before.piece];
   const Piece& b = sides.after.pieces[after.piece];
   for (const auto& [first, second] : sides.probes) {
     for (size_t k = 0; k < 3; ++k) {
-      if (have_parted(a, b, glm::distance(place(a, before.vertices[k], first), place(b, after.vertices[k], second))))
+      if (glm::distance(place(a, before.vertices[k], first), place(b, after.vertices[k], second)) >
+          pose_tolerance(sides, a, b, true))
         return false;
     }
   }
@@ -156,7 +188,7 @@ std::optional<Mismatch> FacetJudge::compare_pieces(const Piece& before, const Pi
       return piece.source->point(piece.source->corners(piece.run->first), {1, 0, 0});
     };
     Drift unused;
-    if (const std::string detail = compare_samples(a, point(before), b, point(after), unused, sides_.palettes);
+    if (const std::string detail = compare_samples(a, point(before), b, point(after), unused, sides_.textures);
         !detail.empty())
       return Mismatch{"material", detail};
   }
@@ -170,29 +202,21 @@ std::optional<Mismatch> FacetJudge::compare_directions(const Facet& before, cons
                                                        const Pair& pair) const {
   const Piece& a = sides_.before.pieces[before.piece];
   const Piece& b = sides_.after.pieces[after.piece];
-  if (!a.source->normals && !b.source->normals) return std::nullopt;
+  if ((!a.source->normals && !b.source->normals) || a.source->shader->is_unlit) return std::nullopt;
   const bool has_tangents = a.source->shader->has_normal_map && a.source->tangents;
   if (a.source->shader->has_normal_map && has_tangents != static_cast<bool>(b.source->tangents)) {
     return Mismatch{"normals",
                     has_tangents ? "its tangents are gone" : "it has tangents where the viewer derived them"};
   }
-  const auto posed = [](const Model& model, const Piece& piece, Id vertex) {
-    return piece.deforms ? matrix_at(piece, vertex, model.rest) : piece.world;
-  };
-  const auto normal = [&](const Model& model, const Piece& piece, const Facet& facet, size_t k, const mat3& matrix) {
-    if (!piece.source->normals)
-      return vec3(glm::normalize(glm::cross(facet.points[1] - facet.points[0], facet.points[2] - facet.points[0])));
-    const vec3 own = piece.source->normals.get<3>(facet.vertices[k]);
-    return piece.deforms ? mat3(normal_matrix(posed(model, piece, facet.vertices[k]))) * own : matrix * own;
-  };
+
   const auto tangent = [&](const Model& model, const Piece& piece, Id vertex) {
     const vec4 own = piece.source->tangents.get<4>(vertex);
-    const dmat4 matrix = posed(model, piece, vertex);
+    const dmat4 matrix = piece.deforms ? matrix_at(piece, vertex, model.rest) : piece.world;
     return vec4(glm::normalize(dmat3(matrix) * dvec3(own)), mirrors(matrix) ? -own.w : own.w);
   };
   for (size_t k = 0; k < 3; ++k) {
-    if (!points_same_way(normal(sides_.before, a, before, k, pair.normal_matrices[0]),
-                         normal(sides_.after, b, after, k, pair.normal_matrices[1]))) {
+    if (!points_same_way(normal_at(sides_.before, before, k, pair.normal_matrices[0]),
+                         normal_at(sides_.after, after, k, pair.normal_matrices[1]))) {
       return Mismatch{"normals", "a normal turned by more than 3 degrees"};
     }
     if (!has_tangents) continue;
@@ -215,19 +239,48 @@ std::optional<Mismatch> FacetJudge::compare(const Facet& before, const Facet& af
   if (!pair.needs_samples) return pair.mismatch;
   if (!pair.drift) pair.drift = std::make_unique<Drift>();
   Drift drift = *pair.drift;
-  for (const dvec3& weights : kSampleWeights) {
+  for (const dvec3& weights : geometry::kSampleWeights) {
     std::string detail = compare_samples(*a.shader, a.point(before.vertices, weights), *b.shader,
-                                         b.point(after.vertices, weights), drift, sides_.palettes);
+                                         b.point(after.vertices, weights), drift, sides_.textures);
     if (!detail.empty()) return Mismatch{"material", std::move(detail)};
   }
   *pair.drift = drift;
   return pair.mismatch;
 }
 
+std::optional<Mismatch> FacetJudge::compare_looks(const Spot& before, const Spot& after, double reach) {
+  const PrimitiveData& a = *sides_.before.pieces[before.facet.piece].source;
+  const PrimitiveData& b = *sides_.after.pieces[after.facet.piece].source;
+  const geometry::Triangle shape = before.facet.shape();
+  if (shape.width() > 2 * reach && glm::dot(shape.cross(), after.facet.shape().cross()) < 0)
+    return Mismatch{"facing", "its winding is reversed"};
+  Pair& pair = pair_of(before.facet, after.facet);
+  if ((a.normals || b.normals) && !a.shader->is_unlit) {
+    const std::array first = normals_of(sides_.before, before.facet, pair.normal_matrices[0]);
+    const std::array second = normals_of(sides_.after, after.facet, pair.normal_matrices[1]);
+    const auto at = [](const std::array<dvec4, 3>& normals, const dvec3& weights) {
+      return normalize_or_zero(normals[0] * weights.x + normals[1] * weights.y + normals[2] * weights.z);
+    };
+    if (glm::distance(at(first, before.weights), at(second, after.weights)) >
+        kMostSimplifiedTurn + 2 * reach * (shape.slope_of(first) + 1 / shape.width()))
+      return Mismatch{"normals", "normals turned by more than 15 degrees"};
+  }
+  if (!pair.needs_samples) return std::nullopt;
+  if (!pair.drift) pair.drift = std::make_unique<Drift>();
+  Drift drift = *pair.drift;
+  std::string detail = compare_samples(*a.shader, a.point(before.facet.vertices, before.weights), *b.shader,
+                                       b.point(after.facet.vertices, after.weights), drift, sides_.textures,
+                                       blur_of(a, before.facet, reach));
+  if (!detail.empty()) return Mismatch{"material", std::move(detail)};
+  drift.has_guesses = true;
+  *pair.drift = drift;
+  return std::nullopt;
+}
+
 std::vector<std::pair<Id, std::string>> FacetJudge::drifting() const {
   std::vector<std::pair<Id, std::string>> found;
   for (const Pair& pair : pairs_) {
-    if (std::string detail = pair.drift ? pair.drift->verdict() : ""; !detail.empty())
+    if (std::string detail = pair.drift ? pair.drift->verdict(sides_.textures) : ""; !detail.empty())
       found.emplace_back(pair.before, std::move(detail));
   }
   return found;

@@ -14,10 +14,6 @@ constexpr size_t kWitnessesOfARigidPiece = 48;
 // In tolerances: the side of a square that shows.
 constexpr double kVisibleSide = 8;
 
-double area_of(const Facet& facet) {
-  return glm::length(glm::cross(facet.points[1] - facet.points[0], facet.points[2] - facet.points[0])) / 2;
-}
-
 /// Turns pairings into findings and witnesses. One for each thread.
 class Matcher {
  public:
@@ -33,6 +29,13 @@ class Matcher {
     result_.triangles += pairing_.facets[kBefore].size();
     pairing_.pair_equal();
     const std::array left = {pairing_.unpaired(kBefore), pairing_.unpaired(kAfter)};
+    if (sides_.allowances.surface) {
+      SurfaceMatch match = match_surfaces(sides_, judge_, pairing_.facets,
+                                          {with_area(kBefore, left[kBefore]), with_area(kAfter, left[kAfter])});
+      for (size_t side = 0; !match.faults.empty() && side < 2; ++side) extend(rest[side], pairing_.facets[side]);
+      if (match.faults.empty()) record(std::move(match));
+      return;
+    }
     const auto is_done = [&](size_t side) {
       return std::ranges::all_of(left[side], [&](Id facet) { return pairing_.is_collapsed(side, facet); });
     };
@@ -50,23 +53,25 @@ class Matcher {
   void match_rest(std::array<Facets, 2> rest) {
     pairing_.facets = std::move(rest);
     pairing_.pair_equal();
+    if (sides_.allowances.surface) {
+      record(match_surfaces(
+          sides_, judge_, pairing_.facets,
+          {with_area(kBefore, pairing_.unpaired(kBefore)), with_area(kAfter, pairing_.unpaired(kAfter))}));
+      return;
+    }
     const std::array left = {find_unexcused(kBefore), find_unexcused(kAfter)};
     pairing_.pair_by_place(left);
     record_pairs();
     for (const Id id : left[kBefore]) {
       const Facet& facet = pairing_.facets[kBefore][id];
       if (pairing_.partner_of(id) == kNone) {
-        note(facet.piece, "missing", [&] { return "triangles are gone or have moved" + place_of(facet); });
+        note_missing(facet);
       } else if (const auto mismatch = judge_.compare(facet, partner_of(id), pairing_.turn_of(id) >= 3)) {
         note(facet.piece, mismatch->kind, [&] { return mismatch->detail; });
       }
     }
     for (const Id id : pairing_.unpaired(kAfter)) {
-      const Facet& facet = pairing_.facets[kAfter][id];
-      const size_t order = sides_.before.pieces.size() + facet.piece;
-      if (!std::ranges::binary_search(left[kAfter], id) || result_.findings.count_another(order, "added")) continue;
-      result_.findings.add(order, "added", sides_.after.name(sides_.after.pieces[facet.piece]),
-                           "triangles are new or have moved" + place_of(facet), 1);
+      if (std::ranges::binary_search(left[kAfter], id)) note_added(pairing_.facets[kAfter][id]);
     }
   }
 
@@ -87,6 +92,43 @@ class Matcher {
       result_.findings.add(piece, kind, sides_.before.name(sides_.before.pieces[piece]), detail(), 1);
   }
 
+  void note_missing(const Facet& facet) {
+    note(facet.piece, "missing", [&] { return "triangles are gone or have moved" + place_of(facet); });
+  }
+
+  void note_added(const Facet& facet) {
+    const size_t order = sides_.before.pieces.size() + facet.piece;
+    if (result_.findings.count_another(order, "added")) return;
+    result_.findings.add(order, "added", sides_.after.name(sides_.after.pieces[facet.piece]),
+                         "triangles are new or have moved" + place_of(facet), 1);
+  }
+
+  /// Less the triangles that have two corners in one place.
+  Ids with_area(size_t side, const Ids& facets) const {
+    return ids_where(facets, [&](Id id) {
+      const auto& [a, b, c] = pairing_.facets[side][id].points;
+      return sides_.model(side).pieces[pairing_.facets[side][id].piece].source->corner_count < 3 ||
+             (a != b && b != c && c != a);
+    });
+  }
+
+  void record(SurfaceMatch match) {
+    record_pairs();
+    for (const auto& [before, after] : match.covers)
+      partners_.offer(pairing_.facets[kBefore][before], pairing_.facets[kAfter][after]);
+    extend(result_.witnesses, std::move(match.witnesses));
+    for (const auto& [side, id, mismatch] : match.faults) {
+      const Facet& facet = pairing_.facets[side][id];
+      if (side == kAfter) {
+        note_added(facet);
+      } else if (mismatch.detail.empty()) {
+        note_missing(facet);
+      } else {
+        note(facet.piece, mismatch.kind, [&] { return mismatch.detail; });
+      }
+    }
+  }
+
   Facet partner_of(Id before) const {
     return pairing_.facets[kAfter][pairing_.partner_of(before)].turned(pairing_.turn_of(before));
   }
@@ -97,7 +139,7 @@ class Matcher {
     const Facets& facets = pairing_.facets[side];
     Ids left = pairing_.unpaired(side);
     std::map<Id, double> lost;
-    for (const Id facet : left) lost[facets[facet].piece] += area_of(facets[facet]);
+    for (const Id facet : left) lost[facets[facet].piece] += facets[facet].area();
     std::erase_if(lost, [&](const std::pair<const Id, double>& entry) {
       const auto& [piece, area] = entry;
       const double length =
@@ -106,7 +148,7 @@ class Matcher {
       Facets all;
       add_facets(model, piece, all);
       double whole = 0;
-      for (const Facet& facet : all) whole += area_of(facet);
+      for (const Facet& facet : all) whole += facet.area();
       return 2 * area < whole;
     });
     std::erase_if(left,
@@ -133,7 +175,8 @@ class Matcher {
       const Hash vertex = deforms ? hash_of(before.vertices[k], after.vertices[k])
                                   : hash_of(before.vertices[k]) % kWitnessesOfARigidPiece;
       if (!witnessed_.add(hash_of(before.piece, after.piece, vertex)).is_new) continue;
-      result_.witnesses.push_back({before.piece, before.vertices[k], after.piece, after.vertices[k]});
+      result_.witnesses.push_back(
+          {before.piece, before.vertices[k], after.piece, {after.vertices[k], after.vertices[k], after.vertices[k]}});
     }
   }
 

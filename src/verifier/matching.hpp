@@ -2,16 +2,9 @@
 
 #include "verifier/facets.hpp"
 #include "verifier/findings.hpp"
+#include "verifier/surfaces.hpp"
 
 namespace muster::verifier {
-
-/// A vertex of BEFORE and its counterpart, which must stay together in every pose.
-struct Witness {
-  Id before_piece;
-  Id before_vertex;
-  Id after_piece;
-  Id after_vertex;
-};
 
 /// The partners of chosen triangles of BEFORE.
 class Partners {

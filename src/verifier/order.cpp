@@ -150,16 +150,19 @@ std::optional<std::pair<Id, Id>> OrderCheck::compare_stack(const Sides& sides, c
     if (partner == nullptr) return std::nullopt;
     const Facet facet = facet_of(sides.before, id, face.triangle);
     const Piece& piece = sides.before.pieces[id];
-    const dvec3 normal = glm::normalize(geometry::Triangle{facet.points}.cross());
+    const dvec3 normal = glm::normalize(facet.shape().cross());
     if (up == dvec3(0)) {
       // The stack was found before any skin or clip moved it.
       dvec3 weights = triangle_of(before_, survey_, face).weights_at(stack.point);
       if (mirrors(placement_of(before_, survey_, face.draw, face.copy)) != piece.is_mirrored)
         std::swap(weights.y, weights.z);
       up = normal;
-      point = geometry::Triangle{facet.points}.at(weights);
+      point = facet.shape().at(weights);
     }
-    const dvec3 weights = geometry::Triangle{facet.points}.weights_at(point);
+    const dvec3 weights = facet.shape().weights_at(point);
+    if (!geometry::are_parallel(normal, normalize_or_zero(partner->shape().cross())) &&
+        facet.shape().width() < 4 * sides.after.widest_slack)
+      return std::nullopt;
     if (!(smallest(weights) > 0) || !geometry::are_parallel(normal, up)) continue;
     Cover cover{face, id, &piece, piece.source->point(facet.vertices, weights), glm::dot(normal, up)};
     if (!hides_what_is_under(*piece.source->shader, cover.point)) continue;

@@ -146,13 +146,17 @@ void Pairing::pair_equal() {
   typical_size_ = sizes.empty() ? 0 : sizes[sizes.size() / 2];
 
   // The closest first, so that small triangles do not swap partners.
-  const double widest = widest_tolerance();
+  // Where surfaces are compared too, those take over from pairs that are hard to find.
+  const double widest =
+      sides_.allowances.surface
+          ? std::min(widest_tolerance(), std::max({typical_size_ / 4, 1.5 * sides_.after.widest_slack, 1e-6}))
+          : widest_tolerance();
   std::array members = {all_ids(before.size()), all_ids(facets[kAfter].size())};
   for (double reach = std::clamp(0.01 * typical_size_, 1e-4 * widest, widest);; reach = std::min(4 * reach, widest)) {
     pair_greedily(members, reach, false);
     if (!(reach < widest)) break;
   }
-  if (!members[kBefore].empty() || !members[kAfter].empty()) {
+  if (!sides_.allowances.surface && (!members[kBefore].empty() || !members[kAfter].empty())) {
     for (const size_t side : {kBefore, kAfter}) augment(side, widest);
   }
 }

@@ -6,9 +6,6 @@
 
 namespace muster::verifier {
 
-inline constexpr size_t kBefore = 0;
-inline constexpr size_t kAfter = 1;
-
 class Pairing {
  public:
   Pairing(const Sides& sides, FacetJudge& judge) : sides_(sides), judge_(judge) {}

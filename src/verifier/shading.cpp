@@ -20,6 +20,8 @@ constexpr float kLossyTolerance = 16.0F / 255;
 // On average, for normals and other data: about 4 degrees.
 constexpr float kDataTolerance = 6.0F / 255;
 
+constexpr float kFewestGuesses = 16;
+
 bool nearly_equal(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number())
     return std::abs(a.number() - b.number()) <= 1e-4 * std::max(1.0, std::abs(a.number()));
@@ -36,13 +38,15 @@ vec4 contrast(const Shader& shader, size_t slot, const SurfacePoint& point, int 
   if (!is_sampled(channel)) return vec4(0);
   const dvec2 corner = glm::floor(texel_position(channel, point) + (0.5 - reach));
   Bounds<vec4> range;
-  for (int y = 0; y < 2 * reach; ++y) {
-    for (int x = 0; x < 2 * reach; ++x) range.add(fetch(channel, kSlots[slot].content, corner + dvec2(x, y)));
+  const int step = reach / 13 + 1;
+  for (int y = 0; y < 2 * reach; y += step) {
+    for (int x = 0; x < 2 * reach; x += step) range.add(fetch(channel, kSlots[slot].content, corner + dvec2(x, y)));
   }
   return glm::abs(display(shader, slot, range.high, point) - display(shader, slot, range.low, point));
 }
 
-bool reads_same_texel(const Channel& a, const SurfacePoint& at_a, const Channel& b, const SurfacePoint& at_b) {
+bool reads_same_texel(const Channel& a, const SurfacePoint& at_a, const Channel& b, const SurfacePoint& at_b,
+                      double slide) {
   if (a.picture == nullptr || b.picture == nullptr || a.picture->hash() != b.picture->hash() ||
       a.is_read_as_srgb != b.is_read_as_srgb)
     return false;
@@ -51,7 +55,7 @@ bool reads_same_texel(const Channel& a, const SurfacePoint& at_a, const Channel&
   const bool is_inside = Rect{dvec2(0), dvec2(1)}.contains(first);
   // The margin is for UVs that were quantized to 12 bits.
   return (a.wrap == b.wrap || is_inside) && a.is_nearest == b.is_nearest &&
-         !(largest(glm::abs(first - second)) > (is_sampled(a) ? 1e-5 : 1e-3) * (1 + largest(glm::abs(first))));
+         !(largest(glm::abs(first - second)) > (is_sampled(a) ? 1e-5 : 1e-3) * (1 + largest(glm::abs(first))) + slide);
 }
 
 /// In texels, and less whole repeats; infinite unless the two images have one size.
@@ -83,11 +87,16 @@ std::string levels(const vec4& value) {
 }
 
 std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& at_before, const Shader& after,
-                         const SurfacePoint& at_after, Drift& drift, const std::vector<bool>& palettes) {
+                         const SurfacePoint& at_after, Drift& drift, const TextureRules& rules, const Blur& blur) {
   const Channel& a = before.channels[slot];
   const Channel& b = after.channels[slot];
   const Content content = kSlots[slot].content;
-  const bool is_same_texel = reads_same_texel(a, at_before, b, at_after);
+  const double slide = 2 * blur.uvs[a.set] * std::max(glm::length(a.transform[0]), glm::length(a.transform[1]));
+  const int slid_texels =
+      is_sampled(a) ? static_cast<int>(std::min(
+                          std::ceil(slide * std::max(a.picture->info().width, a.picture->info().height)), 256.0))
+                    : 0;
+  const bool is_same_texel = reads_same_texel(a, at_before, b, at_after, slide);
   const auto is_opaque_data = [](const Channel& channel) { return channel.picture != nullptr && !is_sampled(channel); };
   if (!is_same_texel && (is_opaque_data(a) || is_opaque_data(b)))
     return slot_name(slot) + " reads another image, or another part of it";
@@ -103,22 +112,25 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
 
   const vec4 error = second - first;
   const bool is_recoded = a.picture == nullptr || b.picture == nullptr || a.picture->hash() != b.picture->hash();
-  const bool is_palette = a.picture != nullptr && a.picture->index() < palettes.size() && palettes[a.picture->index()];
+  const bool is_palette =
+      a.picture != nullptr && a.picture->index() < rules.palettes.size() && rules.palettes[a.picture->index()];
   const bool is_lossy = is_recoded && !is_palette && b.picture != nullptr && !b.picture->info().lossless;
   const double apart = is_same_texel ? 0 : texels_apart(a, at_before, b, at_after);
-  if (is_lossy && content != Content::colour && apart < 0.01) {
+  if (is_lossy && content != Content::colour && apart < 0.01 && rules.looseness == 1) {
     drift.data_errors[slot] += glm::abs(error);
     ++drift.data_counts[slot];
   }
-  vec4 tolerance = (is_lossy ? kLossyTolerance : kExactTolerance) * glm::max(first, 1.0F);
+  vec4 tolerance = (is_lossy ? rules.looseness * kLossyTolerance : kExactTolerance) * glm::max(first, 1.0F);
+  if (slot == kBaseColour) tolerance += blur.colour + (blur.is_set ? kExactTolerance : 0);
   // Where the texture is busy, rounded UVs, enlarged maps and lossy codecs all move a sample further.
   vec4 busy(0);
-  const bool is_misplaced = !is_recoded && apart > 1;
-  const bool is_in_place = is_palette && apart < 0.01 && !a.is_nearest;
+  const bool is_misplaced = !is_recoded && apart > 1 + slid_texels;
+  const bool is_in_place = is_palette && apart < 0.01 && !a.is_nearest && !blur.is_set;
   if (!is_same_texel && !is_misplaced && !is_in_place && largest(glm::abs(error)) > kExactTolerance) {
-    busy = contrast(before, slot, at_before, 2);
+    busy = contrast(before, slot, at_before, 2 + slid_texels);
     // Subsampled chroma spreads an edge in one channel to the others.
-    tolerance += is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest ? 1.0F : 0.5F) * busy;
+    tolerance +=
+        is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest || blur.is_set ? 1.0F : 0.5F) * busy;
   }
   if (is_lossy && largest(busy) < kLossyTolerance) {
     drift.sums[slot] += error;
@@ -143,12 +155,15 @@ std::string compare_settings(const Shader& before, const Shader& after) {
              : text("settings were {} and are {}", before.rest.dump(), after.rest.dump());
 }
 
-std::string Drift::verdict() const {
+std::string Drift::verdict(const TextureRules& rules) const {
   for (size_t slot = 0; slot < sums.size(); ++slot) {
     const auto count = static_cast<float>(std::max<size_t>(counts[slot], 1));
     const vec4 mean = sums[slot] / count;
-    const float bias = (slot == kBaseColour && is_retinted ? 0.5F : 2) * kExactTolerance;
-    if (largest(glm::abs(mean)) > bias + std::max(kLossyTolerance / count, 2 * kExactTolerance / std::sqrt(count))) {
+    const float bias =
+        (slot == kBaseColour && is_retinted ? 0.5F : 2) * kExactTolerance + (rules.looseness - 1) * kDataTolerance;
+    if ((!has_guesses || count >= kFewestGuesses) &&
+        largest(glm::abs(mean)) >
+            bias + rules.looseness * std::max(kLossyTolerance / count, 2 * kExactTolerance / std::sqrt(count))) {
       return text("{} is off by {} on average", slot_name(slot), levels(mean));
     }
     const auto data_count = static_cast<float>(std::max<size_t>(data_counts[slot], 1));
@@ -160,14 +175,16 @@ std::string Drift::verdict() const {
 }
 
 std::string compare_samples(const Shader& before, const SurfacePoint& at_before, const Shader& after,
-                            const SurfacePoint& at_after, Drift& drift, const std::vector<bool>& palettes) {
+                            const SurfacePoint& at_after, Drift& drift, const TextureRules& rules, const Blur& blur) {
   for (const Id slot : before.slots_in_use) {
-    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, palettes); !detail.empty())
+    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, rules, blur);
+        !detail.empty())
       return detail;
   }
   for (const Id slot : after.slots_in_use) {
     if (std::ranges::count(before.slots_in_use, slot) > 0) continue;
-    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, palettes); !detail.empty())
+    if (std::string detail = compare_slot(slot, before, at_before, after, at_after, drift, rules, blur);
+        !detail.empty())
       return detail;
   }
   return {};

@@ -25,6 +25,16 @@ test('--quantize takes a number, and leaves a path to be the input', () => {
   assert.ok(bytes('--quantize', town) < bytes(town));
 });
 
+test('a flag overrides a preset, wherever it stands, and the report says what was chosen', () => {
+  const chosen = (...args) => JSON.parse(muster('optimize', town, ...args, '--dry-run', '--json').stdout).options;
+  assert.match(chosen('--preset', 'web'), /--compress meshopt .*--simplify auto .*--max-texture-size 1024/);
+  assert.match(chosen('--max-texture-size', '256', '--preset', 'web', '--simplify', '0.5%'), /--simplify 0.5% .*--max-texture-size 256/);
+  assert.doesNotMatch(chosen('--no-simplify', '--preset', 'web', '--no-cut-triangles'), /--simplify |--cut-triangles/);
+  assert.doesNotMatch(chosen('--preset', 'engine', '--fold'), /--no-fold/);
+  assert.match(muster('optimize', '--simplify', town, '--dry-run').stdout, /Bounds: surfaces within/);
+  assert.equal(muster('optimize', town, '--dry-run', '--simplify=much').status, 2);
+});
+
 test('bad usage and bad input exit with 2', () => {
   for (const args of [[], ['optimize', town], ['optimize', town, '-o', 'a.obj'], ['optimize', town, '--dry-run', '--compress', 'zip'],
     ['optimize', library, '--dry-run', '--shard', '9/8'], ['audit', '--csv', town], ['verify', town, library]]) {

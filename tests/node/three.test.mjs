@@ -42,7 +42,7 @@ describe('in three.js', { skip: withoutBrowser }, () => {
     return seen;
   }
 
-  for (const options of [[], ['--quantize', '--compress', 'meshopt'], ['--compress', 'draco']]) {
+  for (const options of [[], ['--quantize', '--compress', 'meshopt'], ['--compress', 'draco'], ['--preset', 'web']]) {
     test(`a town's objects pick, hide and highlight as its nodes did [${options.join(' ')}]`, async () => {
       const town = sample('town', at('town.glb'), 64);
       const { kinds } = await expectObjects(town, options, { names: ['house', 'tree', 'shelter'] });

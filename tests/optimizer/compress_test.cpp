@@ -82,6 +82,35 @@ TEST(Quantize, NoVertexMovesPastTheBound) {
   EXPECT_GT(farthest, 0.005);
 }
 
+TEST(Quantize, ReachesMovingParentsSkinsAndMorphs) {
+  Builder builder;
+  const Shape shape = terrain(8, [](float x, float z) { return x * z; });
+  const auto mesh = [&] { return builder.mesh(shape, kNone); };
+  const Id door = builder.node("door", mesh(), at({3, 0, 0}), kNone, json(R"({"room": 4})"));
+  builder.node("handle", kNone, at({1, 0, 0}), door);
+  const Id moves = builder.accessor(std::vector(shape.positions.size(), vec3(0, 0.25F, 0)), {Component::f32, 3});
+  builder.primitive(0).targets = {{{"POSITION", moves}}};
+  builder.animate(door, "translation", {3, 0, 0, 3, 1, 0}, 3);
+  builder.animate(door, "weights", {0, 1}, 1);
+  builder.animate(add_hinge(builder, builder.node("arm", mesh()), shape), "rotation", {0, 0, 0, 1, 0, 0, 0.6F, 0.8F},
+                  4);
+  const Result result = optimized(builder, {.quantize = 0.001});
+  ASSERT_EQ(result.document.meshes.size(), 2);
+  for (const gltf::Mesh& each : result.document.meshes) {
+    for (const auto& [name, accessor] : each.primitives[0].attributes)
+      EXPECT_NE(result.document.stream(accessor).format.component, Component::f32) << name;
+  }
+  EXPECT_TRUE(result.report.notes.empty());
+}
+
+TEST(Quantize, SaysWhyPositionsStayFloats) {
+  Builder builder;
+  builder.node("road", builder.mesh(column(4, 500, 1).plain(), kNone));
+  EXPECT_CONTAINS(optimized(builder, {.quantize = 0.001}).report.notes.at(0),
+                  "most positions stay floats, since 16 bits cannot");
+  EXPECT_CONTAINS(optimized(builder, {.keep = {"road"}, .quantize = 0.1}).report.notes.at(0), "are kept");
+}
+
 TEST(Quantize, ATinyModelKeepsItsShape) {
   Builder builder;
   builder.node("screw", builder.mesh(column(40, 0.002F, 0.004F), kNone));

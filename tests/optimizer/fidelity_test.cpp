@@ -237,9 +237,10 @@ TEST(Codecs, APartThatAClipScalesUpStaysWithinTwoMillimetres) {
   for (const Compression compression : {Compression::none, Compression::meshopt, Compression::draco}) {
     const Result result = optimized(builder, {.compression = compression, .quantize = 0.001});
     const Document& document = result.document;
-    const auto node = static_cast<Id>(result.node("letter") - document.nodes.data());
+    const gltf::Node& letter = *result.node("letter");
+    const auto node = letter.mesh == kNone ? letter.children.at(0) : static_cast<Id>(&letter - document.nodes.data());
     const dmat4 world = gltf::Rig(document).pose(0, 1).worlds[node];
-    const Stream positions = document.stream(result.primitive(result.node("letter")->mesh), "POSITION");
+    const Stream positions = document.stream(result.primitive(document.nodes[node].mesh), "POSITION");
     for (size_t i = 0; i < positions.count; ++i) {
       const auto distance = [&](const vec3& other) {
         return glm::distance(transform_point(world, positions.get<3>(i)), dvec3(other));

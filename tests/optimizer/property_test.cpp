@@ -101,6 +101,15 @@ TEST_P(RandomScene, KeepsEveryPromise) {
   EXPECT_LE(result.draws(), result.report.before.draws);
 }
 
+TEST_P(RandomScene, KeepsEveryPromiseWithinItsBounds) {
+  Options options = GetParam() % 2 == 0
+                        ? options_of(Preset::web)
+                        : Options{.max_texture_size = 16, .simplify = Distance::percent(1), .cut_triangles = true};
+  options.page_size = GetParam() % 3 == 0 ? 128 : 4096;
+  const Result result = optimized(random_scene(GetParam()), options);
+  EXPECT_LE(result.draws(), result.report.before.draws);
+}
+
 uint32_t seed_count() {
   const char* chosen = std::getenv("MUSTER_SEEDS");
   return chosen != nullptr ? static_cast<uint32_t>(std::stoul(chosen)) : 60;

@@ -53,6 +53,16 @@ TEST_F(Corpus, EveryTilesetVerifies) {
   }
 }
 
+TEST_F(Corpus, PresetWebVerifies) {
+  Options options = options_of(Preset::web);
+  options.verify = true;
+  for (const char* name : {"features", "props", "tiles"}) {
+    const Report report = optimize(corpus() / name, Path(MUSTER_TEST_OUTPUT_DIR) / "corpus-web" / name, options);
+    EXPECT_EQ(report.failed_checks, 0) << name;
+    EXPECT_LT(report.after.download_bytes, report.before.download_bytes) << name;
+  }
+}
+
 TEST_F(Corpus, QuantizedSliversStillVerify) {
   for (const double metres : {0.001, 0.004}) {
     EXPECT_EQ(error_of([&] {

@@ -194,6 +194,31 @@ TEST(Tiles, SharedTexturesStaySharedUnlessCopiesAreCheap) {
   }
 }
 
+TEST(Tiles, ASharedTextureIsResizedOnceAndStaysShared) {
+  const Path folder = scratch();
+  Random random(1);
+  save(folder / "in/textures/wall 1.jpg", facade(random, {512, 512}, Encoding::jpeg));
+  std::vector<std::string> uris;
+  for (int i = 0; i < 3; ++i) {
+    Builder builder;
+    const Id wall = builder.texture({});
+    builder.document.images[0].rest.edit("uri") = "../textures/wall%201.jpg";
+    add_parts(builder, 3, [&](int) { return builder.mesh(panel(1), builder.material(vec4(1), wall)); });
+    save(folder / "in" / uris.emplace_back(text("tiles/{}.glb", i)), builder.glb());
+  }
+  save_tileset(folder / "in/tileset.json", uris);
+  Options options = options_of(Preset::web);
+  options.max_texture_size = 100;
+  options.verify = true;
+  const Report report = run(folder, options);
+  EXPECT_TRUE(report.failures.empty());
+  EXPECT_EQ(report.after.texels, 100 * 100);
+  EXPECT_EQ(files_in(folder / "out/textures").size(), 1);
+  uint64_t written = 0;
+  for (const auto& [path, content] : files_in(folder / "out")) written += content.size();
+  EXPECT_EQ(report.after.bytes, written);
+}
+
 TEST(Tiles, ShardsAndResumedRunsGiveTheSameFiles) {
   const Path folder = scratch();
   write_tileset(folder / "in", 1, 12, TileKind::glb, kPlainTown);

@@ -5,7 +5,7 @@
 
 namespace muster::optimizer {
 
-Analysis analyze(const Input& input) {
+Analysis analyze(const Input& input, std::optional<Stacks> known) {
   Hierarchy hierarchy = analyze_hierarchy(input);
   const double units_per_metre = guess_units_per_metre(input, hierarchy);
   Materials materials = analyze_materials(input, hierarchy);
@@ -13,7 +13,7 @@ Analysis analyze(const Input& input) {
   std::vector<VertexLayout> layouts;
   Blending blending;
   Stacks stacks;
-  in_parallel([&] { stacks = analyze_stacks(input, hierarchy, materials); },
+  in_parallel([&] { stacks = known ? std::move(*known) : analyze_stacks(input, hierarchy, materials); },
               [&] {
                 surfaces = analyze_surfaces(input, hierarchy, materials);
                 layouts = analyze_vertex_layouts(input, hierarchy, surfaces);

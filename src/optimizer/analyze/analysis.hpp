@@ -18,6 +18,7 @@ struct Analysis {
   Stacks stacks;
 };
 
-Analysis analyze(const Input& input);
+/// `known` spares the search for stacks, for a document whose faces have not moved since.
+Analysis analyze(const Input& input, std::optional<Stacks> known = std::nullopt);
 
 }  // namespace muster::optimizer

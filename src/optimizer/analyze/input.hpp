@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "geometry/shell.hpp"
 #include "gltf/slots.hpp"
 #include "image/image.hpp"
@@ -22,6 +23,9 @@ class ImageLibrary {
   /// How many files of the run name this one.
   virtual size_t users(const std::string& path) = 0;
   virtual image::Pixels decode(const std::string& path, ByteSpan bytes) = 0;
+  /// What `recode` gives, which is called once for each file and `key`.
+  virtual std::optional<Bytes> recode_once(const std::string& path, Hash key,
+                                           const std::function<std::optional<Bytes>()>& recode) = 0;
 };
 
 /// What every stage reads. A part is one draw of the input, and has that draw's number.
@@ -45,12 +49,17 @@ struct Input {
   /// The name of the part's node, or else of its nearest named ancestor; empty if there is none.
   std::string_view name(Id part) const;
 
+  /// About what the image will take in the output.
+  double stored_bytes(Id image) const;
   /// How many models of the run name the image.
   size_t users_of(Id image) const;
   image::Pixels decode(Id image, image::Wanted wanted = image::Wanted::everything) const;
 };
 
-/// Surveys the document. Its equal textures become one and its palettes are marked; nothing else changes until `emit`.
+/// Surveys the document again, once its primitives have other vertices.
+inline void survey_again(Input& input) { input.survey = scene::survey(input.document); }
+
+/// Surveys the document. Its images are marked and its equal textures become one; nothing else changes until `emit`.
 Input prepare(gltf::Document& document, const Options& options, Viewer viewer, ImageLibrary* library = nullptr);
 
 }  // namespace muster::optimizer

@@ -2,6 +2,7 @@
 
 // Where faces coincide, the same one must show after merging, reordering and compressing.
 
+#include "geometry/triangle.hpp"
 #include "optimizer/analyze/materials.hpp"
 
 namespace muster::optimizer {
@@ -21,9 +22,18 @@ struct OrderNeeds {
   double coarsest_step = std::numeric_limits<double>::infinity();  ///< see gltf::Mesh
 };
 
+/// A triangle that lies on or near another, or beside one that does.
+struct LayeredFace {
+  Id part;
+  Id triangle;
+  double step;                ///< the coarsest grid on which it keeps its place in the order
+  geometry::Triangle placed;  ///< see scene::placement_of
+};
+
 struct Stacks {
   std::vector<Overlap> overlaps;
   std::vector<OrderNeeds> of_part;
+  std::vector<LayeredFace> faces;  ///< only for lossy options; the numbers are those from before simplifying
 };
 
 Stacks analyze_stacks(const Input& input, const Hierarchy& hierarchy, const Materials& materials);

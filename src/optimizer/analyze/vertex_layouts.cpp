@@ -1,19 +1,10 @@
 #include "optimizer/analyze/vertex_layouts.hpp"
 
-#include <charconv>
-
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 
 namespace muster::optimizer {
 namespace {
-
-/// The number that ends a name such as "TEXCOORD_2"; kNone if it has another prefix.
-Id set_number(std::string_view name, std::string_view prefix) {
-  Id number = kNone;
-  if (name.starts_with(prefix)) std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-  return number;
-}
 
 VertexLayout describe_vertices(const Input& input, Id id, const Surface& surface) {
   VertexLayout layout;
@@ -24,7 +15,7 @@ VertexLayout describe_vertices(const Input& input, Id id, const Surface& surface
   for (const auto& [name, accessor] : primitive.attributes) {
     const Format format = input.document.stream(accessor).format;
     vertex_size += name == "POSITION" ? 12 : round_up(format.size(), 4);
-    if (const Id set = set_number(name, "TEXCOORD_"); set < kUvSets) {
+    if (const Id set = gltf::set_number(name, "TEXCOORD_"); set < kUvSets) {
       layout.uv_sets |= 1U << set;
     } else if (name != "COLOR_0") {
       // Formats of the attributes that merging converts do not matter.

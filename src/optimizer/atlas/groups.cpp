@@ -5,6 +5,7 @@
 
 #include "optimizer/compress/transcode.hpp"
 #include "optimizer/cost.hpp"
+#include "optimizer/options.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -24,10 +25,10 @@ bool is_lossless(const SlotUse& use) { return image::is_lossless(use.encoding); 
 
 Encoding encoding_of(const PlannedParts& planned, const TextureRef& map) {
   if (map.image == kNone) return Encoding::png;
-  const TextureFormat format = planned.input.options.texture_format;
+  const Options& options = planned.input.options;
   const bool is_palette = planned.input.document.images[map.image].is_palette ||
-                          (format != TextureFormat::keep && map.filter.magnify == kNearest);
-  return encoding_for(format, planned.input.images[map.image], is_palette,
+                          (recodes_images(options) && map.filter.magnify == kNearest);
+  return encoding_for(options, planned.input.images[map.image], is_palette,
                       kSlots[map.slot].content != gltf::Content::colour);
 }
 

@@ -7,6 +7,8 @@ namespace {
 
 // Two blocks keep a patch's middle clear of what lossy codecs smear in from its neighbours.
 constexpr int kPatchSize = 2 * kBlock;
+// At a lower quality, it takes a whole macroblock of its own.
+constexpr int kLossyPatchSize = 4 * kBlock;
 constexpr size_t kMostTints = 256;
 
 /// The rectangles that one group needs on one UV set.
@@ -101,10 +103,12 @@ class PagePacker {
   }
 
   std::vector<geometry::PackItem> items_for(const PageRequest& request, const Ids& rects) const {
+    const bool is_lossy = planned_.input.options.texture_quality && request.blank.has_textures();
     std::vector<geometry::PackItem> items;
     for (const Id rect : rects) {
       const TextureSetId texture_set = request.rects[rect].texture_set;
-      items.push_back({!texture_set ? ivec2(kPatchSize) : uv_rects_.texture_sets[texture_set].size});
+      items.push_back(
+          {!texture_set ? ivec2(is_lossy ? kLossyPatchSize : kPatchSize) : uv_rects_.texture_sets[texture_set].size});
     }
     return items;
   }

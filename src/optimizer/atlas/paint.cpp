@@ -161,7 +161,7 @@ void cut_canvases(const PlannedParts& planned, const UvRects& uv_rects, const Ta
   lay_out_again(planned, true, page);
 }
 
-PageImage paint_canvas(const Page& page, Canvas canvas, TextureFormat format) {
+PageImage paint_canvas(const Page& page, Canvas canvas, const Options& options) {
   if (canvas.pixels.width == 0) start_pixels(page, canvas);
   const Pixels& pixels = canvas.pixels;
   parallel_for(canvas.patches.size(), 4, [&](size_t i) {
@@ -174,13 +174,11 @@ PageImage paint_canvas(const Page& page, Canvas canvas, TextureFormat format) {
     fill(region_of(canvas, room.at, room.size), canvas.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   const bool keep_alpha = wants_alpha(page, canvas.slot) && pixels.lowest_alpha() < UINT8_MAX;
   Encoding encoding =
-      canvas.is_textured ? page.slots[canvas.slot].encoding : encoding_for(format, {.lossless = true}, true, false);
+      canvas.is_textured ? page.slots[canvas.slot].encoding : encoding_for(options, {.lossless = true}, true, false);
   // A factor above 1 would magnify a codec's errors.
   if (largest(page.factors[canvas.slot]) > 1) encoding = image::lossless_kin(encoding);
-  const std::optional<Bytes> bytes = kSlots[canvas.slot].content == gltf::Content::colour
-                                         ? image::encode(pixels, encoding, keep_alpha)
-                                         : image::encode_data(pixels, encoding, keep_alpha);
-  return {bytes ? *bytes : image::encode(pixels, image::lossless_kin(encoding), keep_alpha), pixels.bytes.size() / 4};
+  const bool is_data = kSlots[canvas.slot].content != gltf::Content::colour;
+  return {encode_texture(pixels, encoding, keep_alpha, is_data, options), pixels.bytes.size() / 4};
 }
 
 }  // namespace
@@ -245,7 +243,7 @@ Atlas paint_atlas(const PlannedParts& planned, const AtlasPlan& plan) {
     const Task& task = tasks[i];
     if (i > 0) cut_canvases(planned, uv_rects, task);
     parallel_for(task.canvases.size(), 1, [&](size_t k) {
-      task.images[k] = paint_canvas(*task.page, std::move(task.canvases[k]), planned.input.options.texture_format);
+      task.images[k] = paint_canvas(*task.page, std::move(task.canvases[k]), planned.input.options);
     });
   });
   Atlas atlas;

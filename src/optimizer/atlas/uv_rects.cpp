@@ -67,12 +67,14 @@ struct AtlasGrowth {
 /// Only the first texture set to take an image is credited with freeing it.
 AtlasGrowth growth_of(const PlannedParts& planned, const TextureSet& texture_set, const UvRect& uv_rect,
                       double own_bytes, std::vector<bool>& freed) {
-  AtlasGrowth growth;
+  AtlasGrowth growth{.bytes = uv_rect.cut.bytes};
   for (const TextureRef& map : texture_set.maps) {
     const image::Info& info = planned.input.images[map.image];
-    const auto bytes = static_cast<double>(planned.input.document.images[map.image].bytes.size());
+    const double bytes = planned.input.stored_bytes(map.image);
     const auto texels = static_cast<double>(info.texels());
-    const double density = info.lossless ? 1.2 * bytes / texels : std::clamp(2 * bytes / texels, 0.05, 0.6);
+    const double density = info.lossless || planned.input.options.texture_quality
+                               ? 1.2 * bytes / texels
+                               : std::clamp(2 * bytes / texels, 0.05, 0.6);
     const bool is_first = !freed[map.image];
     freed[map.image] = true;
     const size_t users = planned.input.users_of(map.image);
@@ -84,6 +86,41 @@ AtlasGrowth growth_of(const PlannedParts& planned, const TextureSet& texture_set
     if (users > 1) growth.shared_share += density * uv_rect.area() / cost::shared_copy_limit(own_bytes, users);
   }
   return growth;
+}
+
+/// In draws.
+double price_of(const PlannedParts& planned, const AtlasGrowth& growth) {
+  return std::max(growth.texels, 0.0) / cost::draw_texels(planned.prices.draw_bytes) +
+         std::max(growth.bytes, 0.0) / planned.prices.draw_bytes;
+}
+
+bool fits_a_page(const PlannedParts& planned, const TextureSet& texture_set, const UvRect& uv_rect) {
+  return smallest(page_limit(planned, texture_set.aspect) - uv_rect.size) >= 0;
+}
+
+void cut_if_cheaper(const PlannedParts& planned, const Ids& parts, size_t set, const Rect& bounds, double model_size,
+                    UvRect& uv_rect) {
+  const TextureSet& texture_set = planned.texture_set(planned.surface(parts.front()).texture_sets[set]);
+  const auto price = [&](const UvRect& tried) {
+    std::vector<bool> freed(planned.input.images.size());
+    return fits_a_page(planned, texture_set, tried)
+               ? price_of(planned, growth_of(planned, texture_set, tried, 0, freed))
+               : std::numeric_limits<double>::infinity();
+  };
+  for (const Cut& cut :
+       list_cuts(planned, parts, set, {period_of(texture_set, 0), period_of(texture_set, 1)}, model_size)) {
+    Rect once = bounds;
+    for (int axis = 0; axis < 2; ++axis) {
+      if (cut.period[axis] == 0) continue;
+      once.low[axis] = -cut.period[axis] * geometry::GridLines::kOvershoot;
+      once.high[axis] = cut.period[axis] - once.low[axis];
+    }
+    UvRect tried = uv_rect;
+    fit_uv_rect(texture_set, {once.low - cut.margin, once.high + cut.margin}, tried);
+    tried.tiles = true;
+    tried.cut = cut;
+    if (price(tried) < price(uv_rect)) uv_rect = tried;
+  }
 }
 
 }  // namespace
@@ -100,14 +137,16 @@ UvRects find_uv_rects(const PlannedParts& planned, const std::vector<Ids>& bins)
     use.bounds = geometry::uv_bounds(planned.input.topology(use.part), planned.input.uvs(use.part, use.set),
                                      surface.transforms[use.set]);
     if (use.bounds.empty()) use.bounds = {dvec2(-1e9), dvec2(1e9)};
+    const double margin = planned.input.primitive(use.part).uv_margins[use.set];
     vec2& shift = uv_rects.shifts[use.part][use.set];
     for (int axis = 0; axis < 2; ++axis) {
       const double period = period_of(planned.texture_set(surface.texture_sets[use.set]), axis);
       // A range over whole tiles is centred on a border; the bias sends all such ranges the same way.
-      if (period > 0)
+      if (period > 0 && margin == 0)
         shift[axis] = static_cast<float>(-period * std::round((use.bounds.centre()[axis] - 0.51) / period));
     }
     use.bounds = {use.bounds.low + dvec2(shift), use.bounds.high + dvec2(shift)};
+    use.bounds = {use.bounds.low - margin, use.bounds.high + margin};
   });
   IndexedVector<TextureSet, Rect> bounds(planned.analysis.surfaces.texture_sets.size());
   for (const Use& use : uses) bounds[planned.surface(use.part).texture_sets[use.set]].add(use.bounds);
@@ -115,6 +154,19 @@ UvRects find_uv_rects(const PlannedParts& planned, const std::vector<Ids>& bins)
     if (!bounds[texture_set].empty())
       fit_uv_rect(planned.texture_set(texture_set), bounds[texture_set], uv_rects.texture_sets[texture_set]);
   }
+  if (!planned.prices.cuts_triangles) return uv_rects;
+  Aabb whole;
+  for (const Part& part : planned.analysis.hierarchy.parts) whole.add(part.world_bounds);
+  const auto set_of = [&](Id use) { return planned.surface(uses[use].part).texture_sets[uses[use].set]; };
+  const std::vector<Ids> by_set = group_by(all_ids(uses.size()), set_of);
+  parallel_for(by_set.size(), 1, [&](size_t i) {
+    const TextureSetId id = set_of(by_set[i].front());
+    Ids parts;
+    for (const Id use : by_set[i]) parts.push_back(uses[use].part);
+    if (uv_rects.texture_sets[id].tiles)
+      cut_if_cheaper(planned, parts, uses[by_set[i].front()].set, bounds[id], glm::length(whole.size()),
+                     uv_rects.texture_sets[id]);
+  });
   return uv_rects;
 }
 
@@ -127,8 +179,7 @@ ivec2 page_limit(const PlannedParts& planned, double aspect) {
 double bytes_to_atlas(const PlannedParts& planned, TextureSetId id, const UvRects& uv_rects) {
   const TextureSet& texture_set = planned.texture_set(id);
   const UvRect& uv_rect = uv_rects.texture_sets[id];
-  if (texture_set.obstacle != Reason::none || smallest(page_limit(planned, texture_set.aspect) - uv_rect.size) < 0)
-    return 0;
+  if (texture_set.obstacle != Reason::none || !fits_a_page(planned, texture_set, uv_rect)) return 0;
   std::vector<bool> freed(planned.input.images.size());
   return std::max(growth_of(planned, texture_set, uv_rect, 0, freed).bytes, 1.0);
 }
@@ -148,13 +199,12 @@ Obstacles choose_atlased(const PlannedParts& planned, const UvRects& uv_rects, d
     if (uv_rect.draws_saved == 0) continue;
     reasons[id] = texture_set.obstacle;
     if (texture_set.obstacle != Reason::none) continue;
-    const bool fits = smallest(page_limit(planned, texture_set.aspect) - uv_rect.size) >= 0;
+    const bool fits = fits_a_page(planned, texture_set, uv_rect);
     reasons[id] = uv_rect.tiles ? Reason::texture_tiles : fits ? Reason::texture_budget : Reason::texture_size;
     if (!fits || price <= 0) continue;
     const AtlasGrowth growth = growth_of(planned, texture_set, uv_rect, std::max(own_bytes, 0.0), freed);
-    const double draws_spent = std::max(growth.texels, 0.0) / cost::draw_texels(planned.prices.draw_bytes) +
-                               std::max(growth.bytes, 0.0) / planned.prices.draw_bytes;
-    offers.emplace_back(draws_spent / static_cast<double>(uv_rect.draws_saved), growth.texels, id, growth.shared_share);
+    offers.emplace_back(price_of(planned, growth) / static_cast<double>(uv_rect.draws_saved), growth.texels, id,
+                        growth.shared_share);
   }
   std::ranges::sort(offers);
   double added = 0;

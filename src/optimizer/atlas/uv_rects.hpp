@@ -2,6 +2,7 @@
 
 // Which texels of each texture set are in use, and which texture sets are worth a place in an atlas.
 
+#include "optimizer/atlas/cuts.hpp"
 #include "optimizer/plan/planned_parts.hpp"
 
 namespace muster::optimizer {
@@ -15,6 +16,8 @@ struct UvRect {
   ivec2 size{0};
   bool tiles = false;
   size_t draws_saved = 0;  ///< 0 if the texture set meets no other in any bin
+
+  Cut cut;  ///< if set, the rectangle is what its parts will read once they are cut
 
   double area() const { return static_cast<double>(size.x) * size.y; }
 };

@@ -119,9 +119,11 @@ void dedup_textures(Document& document) {
   const std::vector<gltf::ImageUse> uses = gltf::find_image_uses(document);
   unify(document, Kind::image, {Kind::texture}, [&](Id id) {
     const gltf::Image& image = document.images[id];
+
     const Hash content =
         uses[id].is_mixed() ? reinterpret_cast<uintptr_t>(image.bytes.data()) : hash_bytes(image.bytes.span());
-    return hash_of(content, hash_without_name(image.rest), uses[id].as_colour);
+    return hash_of(content, hash_without_name(image.rest), uses[id].as_colour,
+                   image.resize.value_or(image::Resize()).hash());
   });
   std::vector<bool> is_individual(document.samplers.size());
   for (const Json& texture : document.textures) {

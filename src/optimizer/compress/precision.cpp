@@ -43,7 +43,9 @@ double quarter_texel(const gltf::Document& document, const Json& material) {
     for (const Id image : gltf::images_of(document.textures[info["index"].id()])) {
       const image::Info size = image::probe(document.images[image].bytes.span());
       const double side = size.width > 0 ? std::max(size.width, size.height) : kSideOfAnUnknownImage;
-      step = std::min({step, 0.25 / (repeats * side), kCoarsestUvStep});
+      step = document.is_for_download && !document.images[image].is_palette
+                 ? std::min(step, 0.5 / (repeats * side))
+                 : std::min({step, 0.25 / (repeats * side), kCoarsestUvStep});
     }
   });
   return step;
@@ -56,7 +58,7 @@ struct Limits {
 };
 
 void limit_step(std::string_view name, const Limits& limits, bool is_frozen, Accessor& accessor) {
-  if (accessor.packed || accessor.stream.format.component != Component::f32) return;
+  if (accessor.packed || accessor.has_finer_values || accessor.stream.format.component != Component::f32) return;
   const bool is_uv = name.starts_with("TEXCOORD_");
   if (accessor.step == 0 && limits.mesh.wants_draco) {
     if (name == "POSITION") accessor.step = draco_position_step(accessor.stream, limits.scale);
@@ -75,7 +77,9 @@ void share_position_step(gltf::Document& document, const gltf::Mesh& mesh) {
   Ids accessors;
   for (const gltf::Primitive& primitive : mesh.primitives)
     accessors.push_back(gltf::find_attribute(primitive.attributes, "POSITION"));
-  std::erase_if(accessors, [&](Id id) { return id == kNone || document.accessors[id].packed; });
+  std::erase_if(accessors, [&](Id id) {
+    return id == kNone || document.accessors[id].packed || document.accessors[id].has_finer_values;
+  });
   double step = std::numeric_limits<double>::max();
   for (const Id id : accessors) step = std::min(step, document.accessors[id].step);
   for (const Id id : accessors) document.accessors[id].step = step;

@@ -9,6 +9,9 @@ namespace muster::optimizer {
 /// What Draco makes of exact positions, in the world.
 inline constexpr double kDracoStepMetres = 1e-4;
 
+/// Where a download is the aim, UVs take this step, unless that is over half a texel.
+inline constexpr double kCoarsestDownloadUvStep = 0x1p-10;
+
 /// By mesh: the largest scale that it is drawn at, in any pose; 0 if no scene has it.
 std::vector<double> largest_mesh_scales(const gltf::Document& document, const scene::Survey& survey);
 

@@ -1,19 +1,14 @@
 #include "optimizer/compress/quantize.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
+#include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "gltf/extensions.hpp"
-#include "gltf/foreign.hpp"
-#include "gltf/pose.hpp"
-#include "gltf/references.hpp"
-#include "gltf/slots.hpp"
-#include "image/image.hpp"
-#include "optimizer/analyze/keep.hpp"
+#include "optimizer/compress/grids.hpp"
+#include "optimizer/compress/layer_steps.hpp"
 #include "optimizer/compress/precision.hpp"
-#include "optimizer/cost.hpp"
-#include "scene/survey.hpp"
+#include "scene/faces.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -21,26 +16,30 @@ namespace {
 using gltf::Accessor;
 using gltf::Document;
 
-struct MeshPlan {
-  Ids nodes;
-  double scale = 0;  ///< the largest that it is drawn at, in any pose
-  double coarsest_step = 0;
-  bool is_free = true;
-  Aabb bounds;
-  Trs grid;  ///< from integers back to the mesh's space
-  bool has_integers = false;
-};
+// Of all vertices. Fewer floats than this are not worth a note.
+constexpr double kNotableShare = 0.05;
+// Of an octahedral encoding: the fewest that turn no direction by 3 degrees.
+constexpr uint8_t kDownloadDirectionBits = 7;
+constexpr double kFinestShareOfAValue = 0x1p-22;
+// Faces that are this many of the finest steps apart still have one depth.
+constexpr double kStepsInATie = 4;
 
+/// `value_of(index, value)` gives each element.
 template <class Value>
 Accessor converted(const Accessor& source, Format format, const Value& value_of) {
   const size_t stride = round_up(format.size(), 4);
   const Buffer buffer = Buffer::zeroed(stride * source.stream.count);
   for (size_t i = 0; i < source.stream.count; ++i)
-    store_element(buffer.data() + i * stride, format, value_of(source.stream.get<4>(i)));
+    store_element(buffer.data() + i * stride, format, value_of(i, source.stream.get<4>(i)));
   Accessor result = Accessor::over(buffer.share(), format, source.stream.count, stride);
   result.rest = source.rest;
+  result.rest.take("min");
+  result.rest.take("max");
+  result.sparse = source.sparse;
   return result;
 }
+
+vec4 same(size_t, const vec4& value) { return value; }
 
 Bounds<vec4> bounds_of(const Stream& stream) {
   Bounds<vec4> bounds;
@@ -48,182 +47,216 @@ Bounds<vec4> bounds_of(const Stream& stream) {
   return bounds;
 }
 
-/// Nothing where the attribute stays as it is.
-std::optional<Accessor> quantized(std::string_view name, const Accessor& source, const MeshPlan& plan, bool is_meshopt,
-                                  double uv_step) {
-  const Format format = source.stream.format;
-  const auto same = [](const vec4& value) { return value; };
-  if (name == "POSITION" && plan.has_integers) {
-    return converted(source, {Component::u16, 3},
-                     [&](const vec4& at) { return vec4((dvec3(at) - plan.grid.translation) / plan.grid.scale, 0); });
-  }
-  if (format.component != Component::f32 || source.packed) return std::nullopt;
-  if (name == "NORMAL" || name == "TANGENT") {
-    Accessor result = converted(source, {Component::i8, format.width, 1, true}, same);
-    result.is_direction = true;
-    return result;
-  }
-  const bool is_uv = name.starts_with("TEXCOORD_");
-  // meshopt stores floats on a coarser step in fewer bytes than 16-bit integers.
-  if (((is_uv && !is_meshopt && uv_step >= 0x1p-16) || name.starts_with("COLOR_")) &&
-      Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds_of(source.stream))) {
-    return converted(source, {Component::u16, format.width, 1, true}, same);
-  }
-  if (!is_uv && name != "POSITION") return std::nullopt;
-  Accessor stepped = source;
-  stepped.step = std::max(source.step, is_uv ? uv_step : plan.grid.scale.x);
-  return stepped;
-}
+/// One attribute of a primitive, or of one of its targets.
+struct Use {
+  gltf::Attribute* attribute;
+  Id mesh;
+  bool is_target;
+  bool has_more_weights;
+};
 
-std::vector<MeshPlan> plan_meshes(const Document& document, const Options& options, Aabb& whole) {
-  const scene::Survey survey = scene::survey(document);
-  const std::vector<double> scales = largest_mesh_scales(document, survey);
-  const std::vector<scene::Reason> kept = find_kept_nodes(document, options);
-  std::vector<MeshPlan> plans(document.meshes.size());
-  std::vector<bool> is_named(document.nodes.size());
-  const auto note_node = [&](gltf::Kind kind, Id id) {
-    if (kind == gltf::Kind::node) is_named[id] = true;
-  };
-  for (const gltf::Kind kind : {gltf::Kind::animation, gltf::Kind::skin}) {
-    for (Id id = 0; id < document.count(kind); ++id) gltf::for_each_reference(document, kind, id, note_node);
-  }
-  for (const Id id : document.foreign.pinned[gltf::Kind::node]) is_named[id] = true;
-  for (Id id = 0; id < document.nodes.size(); ++id) {
-    const gltf::Node& node = document.nodes[id];
-    if (node.mesh == kNone) continue;
-    const auto is_ours = [](const Json::Member& entry) {
-      return entry.first == gltf::kInstancing || entry.first == gltf::kInstanceFeatures;
-    };
-    MeshPlan& plan = plans[node.mesh];
-    plan.nodes.push_back(id);
-    plan.is_free = plan.is_free && !is_named[id] && node.children.empty() && node.camera == kNone &&
-                   node.skin == kNone && std::ranges::all_of(node.rest["extensions"].members(), is_ours) &&
-                   decompose(node.matrix(), 1e-6) && kept[id] == scene::Reason::none;
-    plan.scale = scales[node.mesh];
-    plan.coarsest_step = document.meshes[node.mesh].coarsest_step;
-  }
-  for (const scene::Draw& draw : survey.draws) {
-    for (size_t copy = 0; copy < draw.copies(); ++copy) {
-      whole.add(transformed(survey.geometries[draw.geometry].bounds,
-                            survey.place(survey.nodes[draw.node].world, draw, copy)));
+class Quantizer {
+ public:
+  Quantizer(const Document& document, double error, const Options& options, std::span<const LayeredFace> layers)
+      : document_(document),
+        survey_(scene::survey(document)),
+        grids_(plan_grids(document, survey_, options, error)),
+        layers_(layers, grids_.error),
+        uv_step_(coarsest_uv_step(document)),
+        placements_(document.meshes.size()) {
+    for (Id id = 0; id < survey_.draws.size(); ++id) {
+      const scene::Draw& draw = survey_.draws[id];
+      const Id mesh = document.nodes[draw.node].mesh;
+      for (Id copy = 0; grids_.meshes[mesh].is_mixed && draw.slot == 0 && copy < draw.copies(); ++copy)
+        placements_[mesh].push_back(scene::placement_of(document, survey_, id, copy));
     }
   }
-  return plans;
+
+  const Grids& grids() const { return grids_; }
+
+  /// The same for uses that get the same result.
+  Hash key_of(const Use& use) const {
+    const MeshGrid& plan = grids_.meshes[use.mesh];
+    const dvec3& origin = plan.grid.translation;
+    return hash_of(use.attribute->accessor, use.attribute->name, use.is_target,
+                   use.attribute->name != "POSITION" ? 0
+                                                     : hash_of(plan.is_rescaled, plan.is_mixed ? use.mesh : kNone,
+                                                               plan.grid.scale.x, origin.x, origin.y, origin.z));
+  }
+
+  /// Nothing where the attribute stays as it is.
+  std::optional<Accessor> quantized(const Use& use) const {
+    const std::string& name = use.attribute->name;
+    const Accessor& source = document_.accessors[use.attribute->accessor];
+    const Format format = source.stream.format;
+    if (source.packed) return std::nullopt;
+    if (name == "POSITION") return use.is_target ? moves(source, grids_.meshes[use.mesh]) : positions(source, use.mesh);
+    if (name.starts_with("JOINTS_") && format.component == Component::u16 &&
+        largest(bounds_of(source.stream).high) <= UINT8_MAX)
+      return converted(source, {Component::u8, 4}, same);
+    const bool is_direction = name == "NORMAL" || name == "TANGENT";
+    if (is_direction && !use.is_target) return directions(source);
+    if (format.component != Component::f32) return std::nullopt;
+    const Bounds<vec4> bounds = bounds_of(source.stream);
+    if (is_direction && Bounds<vec4>{vec4(-1), vec4(1)}.contains(bounds))
+      return converted(source, {Component::i8, format.width, 1, true}, same);
+    if (use.is_target) return std::nullopt;
+    const bool is_unit = Bounds<vec4>{vec4(0), vec4(1)}.contains(bounds);
+    if (name == "WEIGHTS_0" && is_unit && !use.has_more_weights) return weights(source, grids_.meshes[use.mesh]);
+    if (name.starts_with("COLOR_") && is_unit) return colours(source);
+    if (!name.starts_with("TEXCOORD_")) return std::nullopt;
+    // meshopt stores floats on a coarser step in fewer bytes than 16-bit integers.
+    if (is_unit && document_.meshopt.empty() && uv_step_ >= 0x1p-16)
+      return converted(source, {Component::u16, format.width, 1, true}, same);
+    Accessor stepped = source;
+    stepped.step = std::max(source.step, document_.is_for_download ? kCoarsestDownloadUvStep : uv_step_);
+    return stepped;
+  }
+
+ private:
+  std::optional<Accessor> positions(const Accessor& source, Id mesh) const {
+    const MeshGrid& plan = grids_.meshes[mesh];
+    const auto stored = [&](const vec4& at) {
+      return plan.is_rescaled ? (dvec3(at) - plan.grid.translation) / plan.grid.scale : dvec3(at);
+    };
+    if (plan.is_rescaled && !plan.is_mixed)
+      return converted(source, {Component::u16, 3}, [&](size_t, const vec4& at) { return vec4(stored(at), 0); });
+    if (!plan.is_rescaled && source.stream.format.component != Component::f32) return std::nullopt;
+    if (!plan.is_mixed) {
+      Accessor stepped = source;
+      stepped.step = std::max(source.step, plan.grid.scale.x);
+      return stepped;
+    }
+    const double coarse = plan.is_rescaled ? 1 : std::exp2(std::ilogb(plan.grid.scale.x));
+    const double unit = plan.scale * (plan.is_rescaled ? plan.grid.scale.x : 1);
+    const double finest = kFinestShareOfAValue * std::max(largest(glm::abs(stored(vec4(plan.bounds.low, 0)))),
+                                                          largest(glm::abs(stored(vec4(plan.bounds.high, 0)))));
+    Accessor result = converted(source, {Component::f32, 3}, [&](size_t, const vec4& at) {
+      dvec3 needed(coarse * unit);
+      for (const dmat4& placement : placements_[mesh])
+        needed = glm::min(needed, layers_.at(placement, at, kStepsInATie * finest * unit));
+      dvec3 step(coarse);
+      for (int k = 0; k < 3; ++k) {
+        while (step[k] * unit > needed[k] && step[k] >= 2 * finest) step[k] /= 2;
+      }
+      return vec4(glm::round(stored(at) / step) * step, 0);
+    });
+    result.step = coarse;
+    result.has_finer_values = true;
+    return result;
+  }
+
+  static std::optional<Accessor> moves(const Accessor& source, const MeshGrid& plan) {
+    if (!plan.is_rescaled) return std::nullopt;
+    const Bounds<vec4> bounds = bounds_of(source.stream);
+    const bool fits = largest(glm::max(-vec3(bounds.low), vec3(bounds.high))) < INT16_MAX * plan.grid.scale.x;
+    return converted(source, {fits ? Component::i16 : Component::f32, 3},
+                     [&](size_t, const vec4& move) { return vec4(dvec3(move) / plan.grid.scale, 0); });
+  }
+
+  std::optional<Accessor> directions(const Accessor& source) const {
+    if (source.stream.format.component != Component::f32 && !document_.is_for_download) return std::nullopt;
+    Accessor result = converted(source, {Component::i8, source.stream.format.width, 1, true}, same);
+    result.is_direction = true;
+    if (document_.is_for_download) result.filter_bits = kDownloadDirectionBits;
+    return result;
+  }
+
+  /// Two joints move a vertex to places that are at most about half of the mesh apart.
+  Accessor weights(const Accessor& source, const MeshGrid& plan) const {
+    const double step = grids_.error / (glm::length(plan.bounds.size()) * plan.scale);
+    const bool is_rigid =
+        std::ranges::all_of(all_ids(source.stream.count), [&](Id i) { return largest(source.stream.get<4>(i)) == 1; });
+    const bool is_narrow = is_rigid || step >= 1.0 / UINT8_MAX;
+    const float whole = is_narrow ? UINT8_MAX : UINT16_MAX;
+    const float unit =
+        is_narrow ? 1 : std::exp2(std::floor(std::log2(std::max(static_cast<float>(step) * whole, 1.0F))));
+    return converted(source, {is_narrow ? Component::u8 : Component::u16, 4, 1, true}, [&](size_t, const vec4& value) {
+      const float sum = glm::dot(value, vec4(1));
+      vec4 parts = sum > 0 ? glm::round(value / sum * whole / unit) * unit : vec4(0);
+      int heaviest = 0;
+      for (int k = 1; k < 4; ++k) heaviest = value[k] > value[heaviest] ? k : heaviest;
+      parts[heaviest] += whole - glm::dot(parts, vec4(1));
+      return parts / whole;
+    });
+  }
+
+  /// For a download, each takes the roundest value that shows within a level of it.
+  Accessor colours(const Accessor& source) const {
+    return converted(source, {Component::u16, source.stream.format.width, 1, true}, [&](size_t, vec4 value) {
+      for (int k = 0; document_.is_for_download && k < 3; ++k) {
+        const float step = std::exp2(std::floor(std::log2(std::clamp(512 * std::sqrt(value[k]), 16.0F, 256.0F))));
+        value[k] = std::round(value[k] * UINT16_MAX / step) * step / UINT16_MAX;
+      }
+      return value;
+    });
+  }
+
+  const Document& document_;
+  scene::Survey survey_;
+
+  Grids grids_;
+
+  LayerSteps layers_;
+  double uv_step_;
+  std::vector<std::vector<dmat4>> placements_;  ///< by mesh, if it is mixed
+};
+
+std::vector<Use> list_uses(Document& document, const std::vector<MeshGrid>& meshes) {
+  std::vector<Use> uses;
+  for (Id mesh = 0; mesh < meshes.size(); ++mesh) {
+    if (meshes[mesh].scale == 0) continue;
+    for (gltf::Primitive& primitive : document.meshes[mesh].primitives) {
+      const bool has_more_weights = gltf::find_attribute(primitive.attributes, "WEIGHTS_1") != kNone;
+      const auto add = [&](gltf::Attributes& attributes, bool is_target) {
+        for (gltf::Attribute& attribute : attributes) {
+          // Draco quantizes floats itself, to their step.
+          if (attribute.name == "POSITION" || !document.meshes[mesh].wants_draco)
+            uses.push_back({&attribute, mesh, is_target, has_more_weights});
+        }
+      };
+      add(primitive.attributes, false);
+      for (gltf::Attributes& target : primitive.targets) add(target, true);
+    }
+  }
+  return uses;
 }
 
-void measure(const Document& document, const gltf::Mesh& mesh, MeshPlan& plan) {
-  Aabb bounds;
-  for (const gltf::Primitive& primitive : mesh.primitives) {
-    const Stream positions = document.stream(primitive, "POSITION");
-    const Bounds<vec4> own = bounds_of(positions);
-    if (!own.empty()) bounds.add(Aabb{dvec3(own.low), dvec3(own.high)});
-    // Morph targets and a volume's thickness are in the mesh's units.
-    plan.is_free = plan.is_free && primitive.targets.empty() && !primitive.rest["extensions"].has(gltf::kDraco) &&
-                   !primitive.rest["extensions"].has(gltf::kVariants) && positions.format.component == Component::f32 &&
-                   gltf::extension(document.material_body(primitive.material), "KHR_materials_volume").is_null();
+std::string note_on_floats(const Document& document, const std::vector<MeshGrid>& meshes) {
+  std::map<FloatCause, double> floats;
+  double all = 0;
+  double left = 0;
+  for (size_t mesh = 0; mesh < meshes.size(); ++mesh) {
+    for (const gltf::Primitive& primitive : document.meshes[mesh].primitives) {
+      const Stream positions = document.stream(primitive, "POSITION");
+      all += positions.count;
+      if (positions.format.component != Component::f32 || describe(meshes[mesh].cause).empty()) continue;
+      floats[meshes[mesh].cause] += positions.count;
+      left += positions.count;
+    }
   }
-  plan.is_free = plan.is_free && !bounds.empty() && !mesh.wants_draco;
-  plan.bounds = bounds;
-}
-
-/// All meshes share one grid where they can, so that faces which met or lay in one plane still do.
-void choose_grids(std::vector<MeshPlan>& plans, const Ids& meshes, double metres, bool has_codec) {
-  // Rounding moves a vertex by at most half a cell's diagonal.
-  const double coarsest = 2 / std::sqrt(3.0) * metres;
-  double finest = 0;
-  for (const Id mesh : meshes) {
-    MeshPlan& plan = plans[mesh];
-    const double needed = largest(plan.bounds.size()) * plan.scale / (UINT16_MAX - 1);
-    plan.has_integers = plan.is_free && needed <= std::min(coarsest, plan.coarsest_step);
-    if (plan.has_integers) finest = std::max(finest, needed);
-  }
-  for (const Id mesh : meshes) {
-    MeshPlan& plan = plans[mesh];
-    // With no codec, bits that are left unused save nothing.
-    double step = plan.has_integers && !has_codec && finest > 0 ? finest : coarsest;
-    if (plan.has_integers && plan.coarsest_step > 0) step = std::min(step, plan.coarsest_step);
-    step /= plan.scale;
-    plan.grid = {.translation = glm::floor(plan.bounds.low / step) * step, .scale = dvec3(step)};
-  }
-}
-
-/// The grid's scale goes on the node, where viewers that ignore instances in a model's bounds still see it.
-void shift_instances(Document& document, Json& attributes, const Trs& grid) {
-  const gltf::Instances instances(document, attributes);
-  std::vector<vec3> translations(instances.count);
-  for (size_t i = 0; i < translations.size(); ++i)
-    translations[i] = transform_point(instances.at(i).matrix(), grid.translation) / grid.scale;
-  attributes.edit("TRANSLATION") = append(
-      document.accessors, Accessor::over(Bytes::from(std::move(translations)), {Component::f32, 3}, instances.count));
-}
-
-void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
-  Trs transform = std::holds_alternative<Trs>(node.transform) ? std::get<Trs>(node.transform)
-                                                              : decompose(node.matrix(), 1).value_or(Trs());
-  if (gltf::extension(node.rest, gltf::kInstancing)["attributes"].members().empty()) {
-    transform.translation = transform_point(node.matrix(), grid.translation);
-  } else {
-    shift_instances(document, gltf::edit_extension(node.rest, gltf::kInstancing).edit("attributes"), grid);
-  }
-  transform.scale *= grid.scale;
-  node.transform = transform;
+  if (left <= kNotableShare * all) return {};
+  const FloatCause cause = std::ranges::max_element(floats, {}, [](const auto& entry) { return entry.second; })->first;
+  return text("{} positions stay floats, since {}", 2 * left > all ? "most" : "some", describe(cause));
 }
 
 }  // namespace
 
-void quantize(Document& document, double metres, const Options& options) {
-  Aabb whole;
-  std::vector<MeshPlan> plans = plan_meshes(document, options, whole);
-  const gltf::Marks frozen = gltf::find_frozen(document);
-  if (largest(whole.size()) > 0) metres = std::min(metres, cost::kMostQuantizingError * largest(whole.size()));
-  const auto uses_frozen = [&](const gltf::Primitive& primitive) {
-    return std::ranges::any_of(primitive.attributes, [&](const gltf::Attribute& attribute) {
-      return frozen[gltf::Kind::accessor][attribute.accessor];
-    });
-  };
-  const Ids meshes = ids_where(all_ids(plans.size()), [&](Id mesh) {
-    return plans[mesh].scale > 0 && !frozen[gltf::Kind::mesh][mesh] &&
-           std::ranges::none_of(document.meshes[mesh].primitives, uses_frozen);
-  });
-  parallel_for(meshes.size(), 1, [&](size_t i) { measure(document, document.meshes[meshes[i]], plans[meshes[i]]); });
-  choose_grids(plans, meshes, metres, !document.meshopt.empty());
-
-  std::vector<std::pair<gltf::Attribute*, const MeshPlan*>> uses;
-  for (const Id mesh : meshes) {
-    for (gltf::Primitive& primitive : document.meshes[mesh].primitives) {
-      for (gltf::Attribute& attribute : primitive.attributes) {
-        // Draco quantizes floats itself, to their step.
-        const bool converts =
-            attribute.name == "POSITION" || (!document.meshes[mesh].wants_draco && primitive.targets.empty());
-        if (converts) uses.emplace_back(&attribute, &plans[mesh]);
-      }
-    }
-  }
-  const std::vector<Ids> alike = group_by(all_ids(uses.size()), [&](Id i) {
-    const auto& [attribute, plan] = uses[i];
-    const dvec3& origin = plan->grid.translation;
-    return hash_of(attribute->accessor, attribute->name,
-                   attribute->name != "POSITION"
-                       ? 0
-                       : hash_of(plan->has_integers, plan->grid.scale.x, origin.x, origin.y, origin.z));
-  });
-  const double uv_step = coarsest_uv_step(document);
+Quantized quantize(Document& document, double error, const Options& options, std::span<const LayeredFace> layers) {
+  if (!(error > 0)) return {};
+  const Quantizer quantizer(document, error, options, layers);
+  const std::vector<Use> uses = list_uses(document, quantizer.grids().meshes);
+  const std::vector<Ids> alike = group_by(all_ids(uses.size()), [&](Id i) { return quantizer.key_of(uses[i]); });
   std::vector<std::optional<Accessor>> results(alike.size());
-  parallel_for(alike.size(), 1, [&](size_t i) {
-    const auto& [attribute, plan] = uses[alike[i].front()];
-    results[i] =
-        quantized(attribute->name, document.accessors[attribute->accessor], *plan, !document.meshopt.empty(), uv_step);
-  });
+  parallel_for(alike.size(), 1, [&](size_t i) { results[i] = quantizer.quantized(uses[alike[i].front()]); });
   for (size_t i = 0; i < alike.size(); ++i) {
     std::optional<Accessor>& result = results[i];
     if (!result) continue;
     const Id accessor = append(document.accessors, std::move(*result));
-    for (const Id use : alike[i]) uses[use].first->accessor = accessor;
+    for (const Id use : alike[i]) uses[use].attribute->accessor = accessor;
   }
-  for (const Id mesh : meshes) {
-    for (size_t i = 0; plans[mesh].has_integers && i < plans[mesh].nodes.size(); ++i)
-      undo_grid(document, document.nodes[plans[mesh].nodes[i]], plans[mesh].grid);
-  }
+  undo_grids(document, quantizer.grids().meshes);
+  return {quantizer.grids().error, note_on_floats(document, quantizer.grids().meshes)};
 }
 
 }  // namespace muster::optimizer

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "gltf/document.hpp"
-#include "muster/optimize.hpp"
+#include "optimizer/analyze/stacks.hpp"
 
 namespace muster::optimizer {
 
-/// Stores vertex attributes in fewer bits, moving no vertex by more than `metres` in any pose. Positions become
-/// 16-bit integers where a node is free to take their scale; others stay floats, with a step for the codecs to use.
-/// Nodes that `options` keep are not free.
-void quantize(gltf::Document& document, double metres, const Options& options);
+struct Quantized {
+  double error = 0;  ///< the most that a vertex moved
+  std::string note;  ///< on the positions that stay floats; empty if they are few
+};
+
+/// Stores vertices in fewer bits, moving none by more than `error`. What cannot become integers gets a step, for the
+/// codecs to use.
+Quantized quantize(gltf::Document& document, double error, const Options& options, std::span<const LayeredFace> layers);
 
 }  // namespace muster::optimizer

@@ -3,94 +3,125 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
-#include "gltf/foreign.hpp"
-#include "gltf/references.hpp"
 #include "gltf/slots.hpp"
+#include "scene/allowances.hpp"
+#include "scene/image_roles.hpp"
 
 namespace muster::optimizer {
 namespace {
 
-using gltf::Kind;
 using image::Codec;
 using image::Encoding;
+using scene::ImageRole;
 
 // Lossy coding saves next to nothing on an image this small, whatever it is for.
 constexpr uint64_t kMostTexelsOfASwatch = 4096;
 constexpr int kLongestJpegSide = 65500;
+// Each lossy encoding adds its own errors, so one more must bring an image down to this.
+constexpr size_t kPercentWorthAnotherLoss = 90;
 
-enum class Use : uint8_t { none, filtered, palette, untouchable };
+Codec codec_of(Encoding encoding) {
+  return encoding == Encoding::png ? Codec::png : encoding == Encoding::jpeg ? Codec::jpeg : Codec::webp;
+}
 
-std::vector<Use> find_uses(const gltf::Document& document) {
-  std::vector<Use> uses(document.images.size());
-  for (const Kind owner : {Kind::material, Kind::mesh, Kind::root}) {
-    const auto note = [&](Kind kind, Id id) {
-      if (kind != Kind::texture) return;
-      const Json& texture = document.textures[id];
-      const Ids images = gltf::images_of(texture);
-      const bool is_nearest =
-          texture.has("sampler") && document.samplers[texture["sampler"].id()]["magFilter"].id() == kNearest;
-      for (const Id image : images) {
-        // A texture of several images already groups_ a choice of formats.
-        const Use use = owner != Kind::material || images.size() > 1      ? Use::untouchable
-                        : is_nearest || document.images[image].is_palette ? Use::palette
-                                                                          : Use::filtered;
-        uses[image] = std::max(uses[image], use);
-      }
-    };
-    for (Id id = 0; id < document.count(owner); ++id) gltf::for_each_reference(document, owner, id, note);
-  }
-  const gltf::Marks frozen = gltf::find_frozen(document);
-  for (size_t image = 0; image < uses.size(); ++image) {
-    if (frozen[Kind::image][image]) uses[image] = Use::untouchable;
-  }
-  for (const Id image : document.foreign.pinned[Kind::image]) uses[image] = Use::untouchable;
-  return uses;
+int longest_side_of(Codec codec) {
+  return codec == Codec::webp ? image::kLongestWebpSide : codec == Codec::jpeg ? kLongestJpegSide : INT32_MAX;
 }
 
 /// Nothing if the image is better left as it is.
-std::optional<Bytes> transcoded(ByteSpan source, TextureFormat format, bool is_palette, bool is_data) {
-  const image::Info info = image::probe(source);
-  const Codec wanted = format == TextureFormat::webp   ? Codec::webp
-                       : format == TextureFormat::jpeg ? Codec::jpeg
-                                                       : Codec::png;
-  const int longest = wanted == Codec::webp   ? image::kLongestWebpSide
-                      : wanted == Codec::jpeg ? kLongestJpegSide
-                                              : INT32_MAX;
-  if (!info.plain || info.codec == wanted || std::max(info.width, info.height) > longest) return std::nullopt;
-  const bool is_swatch = wanted == Codec::webp && info.lossless && info.texels() <= kMostTexelsOfASwatch;
-  const Encoding encoding = encoding_for(format, info, is_palette || is_swatch, is_data);
-  if (encoding == Encoding::png && info.codec == Codec::png) return std::nullopt;
-  const image::Pixels pixels = image::decode(source);
-  const bool has_alpha = info.has_alpha && pixels.lowest_alpha() < UINT8_MAX;
-  if (wanted == Codec::jpeg && info.codec == Codec::png && has_alpha) return std::nullopt;
-  return is_data ? image::encode_data(pixels, encoding, has_alpha) : image::encode(pixels, encoding, has_alpha);
+std::optional<Bytes> transcoded(const gltf::Image& source, const Options& options, int known_quality, bool is_palette,
+                                const gltf::ImageUse& use) {
+  const bool is_data = use.as_data || !use.as_colour;
+  const image::Info info = image::probe(source.bytes.span());
+  if (!info.plain) return std::nullopt;
+  const bool is_swatch =
+      options.texture_format == TextureFormat::webp && info.lossless && info.texels() <= kMostTexelsOfASwatch;
+  const Encoding encoding = encoding_for(options, info, is_palette || is_swatch, is_data);
+  const bool converts = codec_of(encoding) != info.codec;
+  const bool lowers_quality =
+      options.texture_quality && *options.texture_quality < known_quality && !image::is_lossless(encoding);
+  if (!source.resize &&
+      (!(converts || lowers_quality) || std::max(info.width, info.height) > longest_side_of(codec_of(encoding))))
+    return std::nullopt;
+  image::Pixels pixels = image::decode(source.bytes.span());
+  // A kept material may be made transparent later.
+  const bool drops_alpha =
+      options.texture_quality && options.keep_materials.empty() && !use.reads_alpha && (use.as_colour || use.as_data);
+  const bool has_alpha = info.has_alpha && !drops_alpha && pixels.lowest_alpha() < UINT8_MAX;
+  if (source.resize)
+    return encode_texture(image::resized(pixels, *source.resize), encoding, has_alpha, is_data, options);
+  if (encoding == Encoding::jpeg && info.codec == Codec::png && has_alpha) return std::nullopt;
+  const int quality = options.texture_quality.value_or(image::kFullQuality);
+  std::optional<Bytes> bytes = is_data ? image::encode_data(pixels, encoding, has_alpha, quality)
+                                       : image::encode(pixels, encoding, has_alpha, quality);
+  if (!bytes && info.lossless) bytes = image::encode(pixels, image::lossless_kin(encoding), has_alpha);
+  // Every viewer reads PNG and JPEG, so where size is the aim, those can stay.
+  const bool may_stay = options.texture_quality && (!converts || info.codec != Codec::webp);
+  const size_t worth_it = info.lossless ? source.bytes.size() : source.bytes.size() * kPercentWorthAnotherLoss / 100;
+  return bytes && may_stay && bytes->size() >= worth_it ? std::nullopt : bytes;
+}
+
+void replace(gltf::Image& image, const Bytes& bytes, bool is_shared) {
+  const std::string ending = text(".{:012x}{}", hash_bytes(bytes.span()) >> 16, image::file_type(bytes.span()).suffix);
+  const auto renamed = [&](const std::string& name) {
+    return is_shared && !name.empty() ? Path(name).replace_extension(ending).generic_string() : "";
+  };
+  image = {.bytes = bytes,
+           .rest = image.rest,
+           .uri = renamed(image.uri),
+           .tree_path = renamed(image.tree_path),
+           .is_recoded = true,
+           .is_palette = image.is_palette};
 }
 
 }  // namespace
 
-Encoding encoding_for(TextureFormat format, const image::Info& source, bool is_palette, bool is_data) {
-  const Encoding usual = format == TextureFormat::keep   ? image::encoding_of(source)
-                         : format == TextureFormat::webp ? Encoding::lossy_webp
-                         : format == TextureFormat::jpeg ? Encoding::jpeg
-                                                         : Encoding::png;
-  return is_palette || (is_data && source.lossless) ? image::lossless_kin(usual) : usual;
+Encoding encoding_for(const Options& options, const image::Info& source, bool is_palette, bool is_data) {
+  Encoding usual = image::encoding_of(source);
+  switch (options.texture_format) {
+    case TextureFormat::keep: break;
+    case TextureFormat::webp: usual = Encoding::lossy_webp; break;
+    case TextureFormat::jpeg: usual = Encoding::jpeg; break;
+    case TextureFormat::png: usual = Encoding::png; break;
+    case TextureFormat::core: usual = source.codec == Codec::webp ? Encoding::png : usual; break;
+  }
+  return is_palette || (is_data && source.lossless && !options.texture_quality) ? image::lossless_kin(usual) : usual;
 }
 
-void transcode_images(gltf::Document& document, TextureFormat format) {
-  const std::vector<Use> uses = find_uses(document);
-  const std::vector<gltf::ImageUse> contents = gltf::find_image_uses(document);
-  const std::vector<Ids> alike = group_by(all_ids(uses.size()), [&](Id id) {
-    return hash_of(reinterpret_cast<uintptr_t>(document.images[id].bytes.data()), uses[id]);
+Bytes encode_texture(const image::Pixels& pixels, Encoding encoding, bool keep_alpha, bool is_data,
+                     const Options& options) {
+  const int quality = options.texture_quality.value_or(image::kFullQuality);
+  const std::optional<Bytes> bytes = is_data ? image::encode_data(pixels, encoding, keep_alpha, quality)
+                                             : image::encode(pixels, encoding, keep_alpha, quality);
+  return bytes ? *bytes : image::encode(pixels, image::lossless_kin(encoding), keep_alpha, quality);
+}
+
+void transcode_images(gltf::Document& document, const Options& options, ImageLibrary* library) {
+  std::vector<bool> palettes;
+  palettes.reserve(document.images.size());
+  for (const gltf::Image& image : document.images) palettes.push_back(image.is_palette);
+  const std::vector<ImageRole> roles = scene::find_image_roles(document, palettes);
+  const std::vector<gltf::ImageUse> uses = gltf::find_image_uses(document);
+  const int known_quality = scene::read_allowances(document).texture_quality.value_or(INT32_MAX);
+  const std::vector<Ids> alike = group_by(all_ids(roles.size()), [&](Id id) {
+    return hash_of(reinterpret_cast<uintptr_t>(document.images[id].bytes.data()), roles[id]);
   });
   parallel_for(alike.size(), 1, [&](size_t i) {
     const Id id = alike[i].front();
-    if (uses[id] == Use::none || uses[id] == Use::untouchable || document.images[id].is_atlas) return;
-    const bool is_data = contents[id].as_data || !contents[id].as_colour;
-    const std::optional<Bytes> bytes = within("images", id, [&] {
-      return transcoded(document.images[id].bytes.span(), format, uses[id] == Use::palette, is_data);
-    });
+    if (roles[id] == ImageRole::unused || roles[id] == ImageRole::untouchable || document.images[id].is_atlas) return;
+
+    const gltf::Image& source = document.images[id];
+    const auto recode = [&] {
+      return within("images", id, [&] {
+        return transcoded(source, options, known_quality, roles[id] == ImageRole::palette, uses[id]);
+      });
+    };
+    const bool is_shared = !source.tree_path.empty() && library->users(source.tree_path) > 1;
+    const Hash key = hash_of(roles[id], known_quality, uses[id].as_colour, uses[id].as_data, uses[id].reads_alpha,
+                             source.resize.value_or(image::Resize()).hash());
+    const std::optional<Bytes> bytes = is_shared ? library->recode_once(source.tree_path, key, recode) : recode();
     if (!bytes) return;
-    for (const Id image : alike[i]) document.images[image] = {*bytes, document.images[image].rest};
+    for (const Id member : alike[i]) replace(document.images[member], *bytes, is_shared);
   });
   gltf::file_images_by_content(document);
 }

@@ -223,7 +223,9 @@ BatchNodes add_batches(Document& document, const Plan& plan, const Atlas& atlas,
       // With a fallback, Draco was not required, and must not become so.
       const gltf::Accessor& positions =
           planned.input.document.accessors[gltf::find_attribute(planned.input.primitive(part).attributes, "POSITION")];
-      return positions.packed && !positions.fallback;
+      const gltf::Document& source = planned.input.document;
+      return (positions.packed && !positions.fallback) ||
+             source.meshes[source.nodes[planned.input.draw(part).node].mesh].wants_draco;
     });
     if (batch.shape == kNone) {
       merge(plan, atlas, orders, identities, built);

@@ -83,7 +83,7 @@ std::vector<InstanceGroup> split_by_stretch(const PlannedParts& planned, const I
     const auto copies = static_cast<double>(planned.input.draw(id).copies());
     if (is_new) groups.push_back({.stretch = *stretch, .saving = -planned.merged_bytes(id) / copies});
     groups[number].parts.push_back(id);
-    groups[number].saving += planned.merged_bytes(id) - cost::kInstanceBytes * copies;
+    groups[number].saving += planned.merged_bytes(id) - planned.prices.instance_bytes * copies;
   }
   for (InstanceGroup& group : groups) group.cells = planned.cells(group.parts);
   return groups;
@@ -123,7 +123,7 @@ std::vector<bool> accept_groups(const PlannedParts& planned, const Ids& open, co
     // With nothing else to merge with, the parts cost these draws either way.
     const bool is_free =
         !planned.input.options.merge || key_counts[keys.find(BatchKey(planned, first).hash())] == group.parts.size();
-    const double price = is_free ? cost::kExtensionBytes : planned.prices.draw_bytes * draws;
+    const double price = is_free ? planned.prices.extension_bytes : planned.prices.draw_bytes * draws;
     if (group.saving < price && (!budget.is_over() || budget.is_spent)) continue;
     budget.total -= group.saving;
     const auto number = static_cast<Id>(plan.batches.size());

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "optimizer/cost.hpp"
+#include "optimizer/options.hpp"
 #include "optimizer/plan/back_faces.hpp"
 #include "optimizer/plan/draw_order.hpp"
 #include "optimizer/plan/instancing.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 /// The bytes that atlases may add, once geometry has had its share.
 double atlas_allowance(const Input& input, const Prices& prices, double geometry_bytes) {
-  if (input.options.texture_format != TextureFormat::keep) return std::numeric_limits<double>::infinity();
+  if (recodes_images(input.options)) return std::numeric_limits<double>::infinity();
   double room = prices.most_bytes - geometry_bytes;
   for (const gltf::Image& image : input.document.images) room -= static_cast<double>(image.bytes.size());
   // Someone who raises the texture budget has asked for a larger file.
@@ -69,9 +70,10 @@ uint64_t Plan::draws_for_sale() const {
   return sum;
 }
 
-Plan choose_plan(const Analysis& analysis, double thrift) {
+Plan choose_plan(const Analysis& analysis, double thrift, bool may_cut) {
   const Options& options = analysis.input.options;
   Prices prices = usual_prices(analysis, thrift);
+  prices.cuts_triangles = prices.cuts_triangles && may_cut;
   std::optional<Plan> plan = make_plan(analysis, prices);
   const double urgency = static_cast<double>(plan->draws_for_sale()) / cost::kFewDraws;
   if (urgency > 1 && prices.draw_bytes < thrift * cost::kDearestDraw) {
@@ -79,6 +81,8 @@ Plan choose_plan(const Analysis& analysis, double thrift) {
     plan.emplace(make_plan(analysis, prices));
   }
   for (int steps = 0; options.max_draws && plan->draws() > *options.max_draws; ++steps) {
+    // The triangles stay the same unless nothing else will do.
+    if (steps > kMostRaises && may_cut && !std::exchange(prices.cuts_triangles, true)) steps = 0;
     if (steps > kMostRaises) fail_to_reach(*options.max_draws, *plan);
     plan.emplace(make_plan(analysis, raised(prices, steps, options)));
   }

@@ -24,8 +24,9 @@ struct Plan {
 };
 
 /// The plan for the usual prices. If that leaves many draws for sale, they are raised; under `max_draws`, as far as it
-/// takes, and CheckFailure is thrown if that is not enough.
-Plan choose_plan(const Analysis& analysis, double thrift = 1);
+/// takes, and CheckFailure is thrown if that is not enough. With `may_cut`, it may count on cuts, and then holds
+/// only as a list of those.
+Plan choose_plan(const Analysis& analysis, double thrift = 1, bool may_cut = false);
 
 /// Edits nothing, and decodes no image.
 Plan make_plan(const Analysis& analysis, const Prices& prices, size_t first_attempt = 0);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "optimizer/cost.hpp"
+#include "optimizer/options.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -19,14 +20,35 @@ double source_share(const Analysis& analysis, double stored_bytes) {
   return stored_bytes / decoded;
 }
 
+Prices download_prices(const Analysis& analysis) {
+  const Options& options = analysis.input.options;
+  const double share = (options.quantize ? 1 : 3) * cost::kDownloadShare;
+  double size = share / source_share(analysis, 1);
+  for (Id image = 0; image < analysis.input.images.size(); ++image) size += analysis.input.stored_bytes(image);
+  const double price =
+      analysis.input.viewer == Viewer::three ? cost::draw_download_bytes(size) : cost::kDearestDraw / 8;
+  return {price,
+          cost::kMostBytes,
+          share,
+          cost::kDownloadFillerShare,
+          options.texture_budget,
+          options.page_size,
+          cost::kMostBytes,
+          true,
+          options.cut_triangles,
+          cost::kInstanceDownloadBytes,
+          std::min(price, cost::kExtensionBytes)};
+}
+
 }  // namespace
 
 bool keeps_byte_limit(const Options& options) {
   return !options.max_draws && options.texture_budget <= Options().texture_budget &&
-         options.compression == Compression::keep && options.texture_format == TextureFormat::keep;
+         options.compression == Compression::keep && !recodes_images(options) && !options.price_download;
 }
 
 Prices usual_prices(const Analysis& analysis, double thrift) {
+  if (analysis.input.options.price_download) return download_prices(analysis);
   const gltf::Document& document = analysis.input.document;
   const Options& options = analysis.input.options;
   auto size = static_cast<double>(document.source_bytes);
@@ -54,7 +76,9 @@ Prices usual_prices(const Analysis& analysis, double thrift) {
           is_compressed ? 0.02 : 1,
           options.texture_budget,
           options.page_size,
-          thrift > 0.1 ? limit - size : 0};
+          thrift > 0.1 ? limit - size : 0,
+          true,
+          options.cut_triangles};
 }
 
 Prices raised(Prices prices, int steps, const Options& options) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimizer/analyze/analysis.hpp"
+#include "optimizer/cost.hpp"
 
 namespace muster::optimizer {
 
@@ -14,6 +15,9 @@ struct Prices {
   int page_size;
   double stack_bytes;  ///< for copies of parts that coincide, which cost a draw each if they are left
   bool cuts_cells = true;
+  bool cuts_triangles = false;
+  double instance_bytes = cost::kInstanceBytes;
+  double extension_bytes = cost::kExtensionBytes;
 };
 
 /// Whether no option asks for a larger file than cost::byte_limit allows.

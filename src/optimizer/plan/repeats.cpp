@@ -81,21 +81,22 @@ void measure(const PlannedParts& planned, Candidate& candidate) {
                                  0.002 * glm::length(geometry.bounds.size()));
 }
 
-bool could_pay(const std::vector<Candidate>& candidates, std::span<const Id> members) {
+bool could_pay(const Prices& prices, const std::vector<Candidate>& candidates, std::span<const Id> members) {
   size_t bytes = 0;
   for (const Id member : members) bytes += candidates[member].bytes;
-  return members.size() > 1 && static_cast<double>(bytes) > cost::kExtensionBytes;
+  return members.size() > 1 && static_cast<double>(bytes) > prices.extension_bytes;
 }
 
 /// Splits candidates, sorted by measure, wherever two neighbours cannot be copies.
-void add_runs(const std::vector<Candidate>& candidates, const Ids& sorted, std::vector<Ids>& runs) {
+void add_runs(const Prices& prices, const std::vector<Candidate>& candidates, const Ids& sorted,
+              std::vector<Ids>& runs) {
   size_t first = 0;
   for (size_t i = 1; i <= sorted.size(); ++i) {
     if (i < sorted.size() &&
         candidates[sorted[i]].measure - candidates[sorted[i - 1]].measure <= 2 * candidates[sorted[i]].tolerance)
       continue;
     const std::span<const Id> run = std::span(sorted).subspan(first, i - first);
-    if (could_pay(candidates, run)) runs.emplace_back(run.begin(), run.end());
+    if (could_pay(prices, candidates, run)) runs.emplace_back(run.begin(), run.end());
     first = i;
   }
 }
@@ -141,14 +142,14 @@ std::vector<Repeat> find_repeats(const PlannedParts& planned) {
   };
   Ids promising;
   for (Ids& alike : group_by(all_ids(candidates.size()), topology_key)) {
-    if (could_pay(candidates, alike)) extend(promising, std::move(alike));
+    if (could_pay(planned.prices, candidates, alike)) extend(promising, std::move(alike));
   }
   parallel_for(promising.size(), 32, [&](size_t i) { measure(planned, candidates[promising[i]]); });
 
   std::vector<Ids> runs;
   for (Ids& alike : group_by(promising, [&](Id i) { return mix(topology_key(i), candidates[i].key); })) {
     std::ranges::sort(alike, {}, [&](Id i) { return std::pair(candidates[i].measure, i); });
-    add_runs(candidates, alike, runs);
+    add_runs(planned.prices, candidates, alike, runs);
   }
   parallel_for(runs.size(), 1, [&](size_t i) { match_run(candidates, runs[i], repeats); });
   return repeats;

@@ -16,8 +16,8 @@ struct ViewLocation {
 struct AccessorLocation {
   Id view = kNone;
   size_t offset = 0;
-  std::string_view min;  ///< with `max`, as text in the file
-  std::string_view max;
+  std::string min;  ///< with `max`, as text in the file
+  std::string max;
 };
 
 /// The JSON of an asset, before any buffer is attached or any index is checked.

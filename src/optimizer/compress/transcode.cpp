@@ -34,8 +34,8 @@ std::optional<Bytes> transcoded(const gltf::Image& source, const Options& option
   const bool is_data = use.as_data || !use.as_colour;
   const image::Info info = image::probe(source.bytes.span());
   if (!info.plain) return std::nullopt;
-  const bool is_swatch =
-      options.texture_format == TextureFormat::webp && info.lossless && info.texels() <= kMostTexelsOfASwatch;
+  const bool is_swatch = options.texture_format == TextureFormat::webp && (info.lossless || options.texture_quality) &&
+                         info.texels() <= kMostTexelsOfASwatch;
   const Encoding encoding = encoding_for(options, info, is_palette || is_swatch, is_data);
   const bool converts = codec_of(encoding) != info.codec;
   const bool lowers_quality =

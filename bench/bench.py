@@ -27,6 +27,14 @@ def optimizers(source: Path, output: Path) -> dict[str, Command]:
     return commands
 
 
+def web_optimizers(source: Path, output: Path) -> dict[str, Command]:
+    commands: dict[str, Command] = {"muster": [MUSTER, "optimize", source, "-o", output, "--preset", "web"]}
+    if gltfpack := os.environ.get("GLTFPACK"):
+        commands["gltfpack"] = [gltfpack, "-cc", "-tc", "-kn", "-ke", "-i", source, "-o", output]
+    commands["glTF-Transform"] = [GLTF_TRANSFORM, "optimize", source, output, "--texture-compress", "webp"]
+    return commands
+
+
 def draws_of(model: Path) -> str:
     audit = json.loads(subprocess.check_output([MUSTER, "audit", model, "--json"]))
     return f"{audit['draws']:,}"
@@ -38,23 +46,29 @@ def verdict_on(source: Path, output: Path) -> str:
     return "same" if verdict.get("same") else ", ".join(sorted({d["kind"] for d in verdict.get("differences", [])}))
 
 
+def name_of(model: Path) -> str:
+    return model.parent.name if model.stem == "scene" else model.stem
+
+
+def corpus_scenes() -> list[Path]:
+    return sorted((Path(os.environ.get("MUSTER_CORPUS", PROJECT / "../shared/corpus")) / "scenes").rglob("*.gl*"))
+
+
 def default_models() -> list[Path]:
-    corpus = Path(os.environ.get("MUSTER_CORPUS", PROJECT / "../shared/corpus")) / "scenes"
     generated = [
         sample("town", "town.glb", 400),
         sample("town", "large-town.glb", 6400),
         sample("traffic", "traffic.glb", 48),
         sample("works", "works.glb", 20000),
     ]
-    return [*generated, *sorted(corpus.rglob("*.gl*"))]
+    return [*generated, *corpus_scenes()]
 
 
 def compare_optimizers(models: list[Path]) -> None:
     output = WORK / "output.glb"
     print_header(["Input", "Tool", "Verify finds", "ms", "Peak MB", "Draws", "File MB", "Times muster's"], 3)
     for model in models:
-        name = model.parent.name if model.stem == "scene" else model.stem
-        label = f"{name}, {draws_of(model)} draws"
+        label = f"{name_of(model)}, {draws_of(model)} draws"
         ours = 0.0
         for tool, command in optimizers(model, output).items():
             try:
@@ -75,6 +89,22 @@ def compare_optimizers(models: list[Path]) -> None:
             }.items():
                 spent = float(subprocess.check_output([MUSTER.with_name(str(inner[0])), *map(str, inner[1:])]))
                 print_row(["", row, "", f"{spent:,.0f}", "", "", "", f"{spent / 1000 / ours:.2f}"])
+
+
+def compare_downloads(models: list[Path]) -> None:
+    output = WORK / "output.glb"
+    print_header(["Input", "Tool", "kB after brotli", "Draws", "ms", "Peak MB"], 2)
+    for model in models:
+        label = name_of(model)
+        for tool, command in web_optimizers(model, output).items():
+            try:
+                timing = measure(command, output)
+            except subprocess.CalledProcessError:
+                print_row([label, tool, "fails", "", "", ""])
+            else:
+                size = int(subprocess.check_output(["node", PROJECT / "bench/brotli_size.mjs", output]))
+                print_row([label, tool, f"{size / 1000:,.0f}", draws_of(output), *timing.cells()])
+            label = ""
 
 
 def time_audit_and_verify() -> None:
@@ -158,7 +188,7 @@ def main() -> None:
         "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus if there is one)"
     )
     parser.add_argument(
-        "--only", choices=["models", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
+        "--only", choices=["models", "web", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
     )
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
@@ -166,8 +196,11 @@ def main() -> None:
     peer = version_of([gltfpack, "-v"]) if gltfpack else "no gltfpack (set GLTFPACK)"
     transform = version_of([GLTF_TRANSFORM, "--version"])
     print(f"{version_of([MUSTER, '--version'])}, {peer}, glTF-Transform {transform}, {os.cpu_count()} cores")
+    models = [model.resolve() for model in options.models]
     if options.only == "models":
-        compare_optimizers([model.resolve() for model in options.models] or default_models())
+        compare_optimizers(models or default_models())
+    elif options.only == "web":
+        compare_downloads(models or corpus_scenes())
     elif options.only == "audit":
         time_audit_and_verify()
     elif options.only == "tiles":

@@ -36,7 +36,7 @@ struct Distance {
   Unit unit;
 };
 
-/// docs/optimize.md explains each option.
+/// docs/optimize.md and docs/bounded.md explain each option.
 struct Options {
   bool ids = true;
   bool dedup = true;

@@ -39,7 +39,7 @@ ReasonText describe(Reason reason) {
       return {"instanced", "a repeated shape, which costs less instanced than merged", "pass --max-draws to merge it"};
     case Reason::texture_tiles:
       return {"texture-tiles", "texture tiles too often to unroll",
-              "raise --texture-budget, and --page-size if it is larger than a page"};
+              "pass --cut-triangles, or raise --texture-budget and --page-size"};
     case Reason::texture_size:
       return {"texture-size", "texture is too large to share an atlas page", "raise --page-size"};
     case Reason::texture_budget:

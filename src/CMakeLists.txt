@@ -35,7 +35,7 @@ target_compile_features(muster_base_shared INTERFACE cxx_std_20)
 target_include_directories(muster_base_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 muster_module(image USES base LIBRARIES hwy::hwy ${ISAL_LIBRARY} libjpeg-turbo::turbojpeg PNG::PNG
-                                 ZLIB::ZLIB WebP::webp)
+                                 ZLIB::ZLIB WebP::webp zstd::libzstd_shared)
 muster_module(gltf USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer simdjson::simdjson simdutf::simdutf)
 muster_module(geometry USES base LIBRARIES meshoptimizer::meshoptimizer)
 muster_module(scene USES gltf geometry)

@@ -28,6 +28,7 @@ ExitCode OptimizeCommand::run(const Common& common) const {
   chosen.threads = common.threads;
   if (!shard.empty()) parse_shard(shard, chosen);
   if (!common.quiet) chosen.progress = progress_bar();
+  if (!common.quiet) chosen.texture_progress = texture_progress_bar();
   Stopwatch clock;
   const Report report = optimize(input, output, chosen);
   const double milliseconds = clock.lap();

@@ -50,11 +50,9 @@ std::map<std::string, Compression> words_for(Compression) {
 }
 
 std::map<std::string, TextureFormat> words_for(TextureFormat) {
-  return {{"keep", TextureFormat::keep},
-          {"webp", TextureFormat::webp},
-          {"jpeg", TextureFormat::jpeg},
-          {"png", TextureFormat::png},
-          {"core", TextureFormat::core}};
+  return {{"keep", TextureFormat::keep},   {"webp", TextureFormat::webp},  {"jpeg", TextureFormat::jpeg},
+          {"png", TextureFormat::png},     {"core", TextureFormat::core},  {"ktx2", TextureFormat::ktx2},
+          {"etc1s", TextureFormat::etc1s}, {"uastc", TextureFormat::uastc}};
 }
 
 std::optional<Distance> parse_distance(std::string_view word) {

@@ -120,11 +120,8 @@ Builder::Builder() {
 }
 
 Id Builder::texture(Bytes image, Json sampler) {
-  const bool is_webp = image::codec_of(image.span()) == image::Codec::webp;
   Json texture;
-  (is_webp ? gltf::edit_extension(texture, gltf::kWebp) : texture).edit("source") =
-      append(document.images, gltf::Image{std::move(image)});
-  if (is_webp) document.require_extension(gltf::kWebp);
+  gltf::set_image(document, texture, append(document.images, gltf::Image{std::move(image)}));
   if (!sampler.is_null()) texture.edit("sampler") = append(document.samplers, std::move(sampler));
   return append(document.textures, std::move(texture));
 }

@@ -100,7 +100,7 @@ class Viewer {
       file.scene = std::make_unique<render::SceneSet>(gpu);
       order_.push_back(&file);
       if (const size_t count = file.model->undecodable_images(); count > 0 && !common_.quiet)
-        cli::print_message(text("{}: shown without {} that muster cannot decode, such as KTX2", file.path.string(),
+        cli::print_message(text("{}: shown without {} that muster cannot decode, such as AVIF", file.path.string(),
                                 cli::counted(count, "image")));
     }
     screen_.canvas.submit();

@@ -15,8 +15,8 @@ namespace muster {
 
 enum class Compression : uint8_t { keep, none, meshopt, draco };
 
-/// `core` turns WebP into PNG, and keeps the rest.
-enum class TextureFormat : uint8_t { keep, webp, jpeg, png, core };
+/// `core` turns WebP and KTX2 into PNG, and keeps the rest. `ktx2` is `etc1s` for colours, and `uastc` for data.
+enum class TextureFormat : uint8_t { keep, webp, jpeg, png, core, ktx2, etc1s, uastc };
 
 enum class Preset : uint8_t { web, engine };
 
@@ -97,6 +97,9 @@ struct Options {
   bool cut_triangles = false;
   /// Draws are priced in bytes after gzip or brotli, and geometry is stored to suit those.
   bool price_download = false;
+  /// Told how many texels of a lone model are encoded as KTX2, from one thread at a time. The total grows once, between
+  /// its atlases and its other images.
+  std::function<void(size_t done, size_t total)> texture_progress;
 };
 
 /// Options to start from; set any of them afterwards.

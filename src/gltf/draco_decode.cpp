@@ -114,6 +114,30 @@ Hash payload_key(const Primitive& primitive) {
   return key;
 }
 
+/// Draco rounds each component alone. Outside it, weights must add up to 1, and a tangent have that length.
+void renormalize(Document& document, Id id, bool is_weights) {
+  if (id == kNone) return;
+  Accessor& accessor = document.accessors[id];
+  const Stream source = accessor.stream;
+  if (accessor.step == 0 || source.format.component != Component::f32 || source.format.width != 4) return;
+  const Buffer buffer(sizeof(vec4) * source.count);
+  bool is_off = false;
+  for (size_t i = 0; i < source.count; ++i) {
+    const vec4 value = source.get<4>(i);
+    const float size = is_weights ? glm::dot(value, vec4(1)) : glm::length(vec3(value));
+    is_off = is_off || std::abs(size - 1) > (is_weights ? 2e-7F : 5e-4F);
+    store(buffer.data() + i * sizeof(vec4), !(size > 0)  ? value
+                                            : is_weights ? value / size
+                                                         : vec4(vec3(value) / size, value.w < 0 ? -1 : 1));
+  }
+  if (!is_off) return;
+  Json rest = std::move(accessor.rest);
+  rest.take("min");
+  rest.take("max");
+  accessor = Accessor::over(buffer.share(), source.format, source.count);
+  accessor.rest = std::move(rest);
+}
+
 }  // namespace
 
 void decode_draco(Document& document, Allowance& allowance) {
@@ -158,7 +182,12 @@ void decode_draco(Document& document, Allowance& allowance) {
 
 void unpack_draco(Document& document) {
   for (Mesh& mesh : document.meshes) {
-    for (Primitive& primitive : mesh.primitives) take_extension(primitive.rest, kDraco);
+    for (Primitive& primitive : mesh.primitives) {
+      take_extension(primitive.rest, kDraco);
+      if (find_attribute(primitive.attributes, "WEIGHTS_1") == kNone)
+        renormalize(document, find_attribute(primitive.attributes, "WEIGHTS_0"), true);
+      renormalize(document, find_attribute(primitive.attributes, "TANGENT"), false);
+    }
   }
   for (Accessor& accessor : document.accessors) {
     accessor.packed = false;

@@ -8,7 +8,7 @@ namespace muster::gltf {
 namespace {
 
 // In the order in which three.js prefers them. It reads no DDS.
-constexpr std::array<std::string_view, 3> kImageExtensions = {"KHR_texture_basisu", kWebp, "EXT_texture_avif"};
+constexpr std::array<std::string_view, 3> kImageExtensions = {kBasisu, kWebp, "EXT_texture_avif"};
 constexpr std::string_view kDds = "MSFT_texture_dds";
 
 }  // namespace
@@ -52,6 +52,19 @@ void file_images_by_content(Document& document) {
       document.require_extension(kWebp);
     }
   }
+}
+
+void set_image(Document& document, Json& texture, Id image) {
+  const image::Codec codec = image::codec_of(document.images[image].bytes.span());
+  const std::string_view needed = codec == image::Codec::webp ? kWebp : codec == image::Codec::ktx2 ? kBasisu : "";
+  for (const std::string_view name : kImageExtensions) {
+    if (name != needed) take_extension(texture, name);
+  }
+  if (!needed.empty()) {
+    texture.take("source");
+    document.require_extension(needed);
+  }
+  (needed.empty() ? texture : edit_extension(texture, needed)).edit("source") = image;
 }
 
 Instances::Instances(const Document& document, const Json& attributes)

@@ -19,6 +19,7 @@ inline constexpr std::string_view kQuantization = "KHR_mesh_quantization";
 inline constexpr std::string_view kTextureTransform = "KHR_texture_transform";
 inline constexpr std::string_view kVariants = "KHR_materials_variants";
 inline constexpr std::string_view kVisibility = "KHR_node_visibility";
+inline constexpr std::string_view kBasisu = "KHR_texture_basisu";
 inline constexpr std::string_view kWebp = "EXT_texture_webp";
 inline constexpr std::string_view kXmp = "KHR_xmp_json_ld";
 
@@ -32,6 +33,8 @@ void for_each_extension(const Json& json, const ExtensionVisitor& visit);
 
 /// Moves each WebP into its extension, and each PNG or JPEG into its texture's own source. Converters mislabel them.
 void file_images_by_content(Document& document);
+/// Makes the image a texture's only one, under the extension that its bytes need.
+void set_image(Document& document, Json& texture, Id image);
 
 /// The transforms in the attributes of an instanced node.
 struct Instances {

@@ -13,6 +13,7 @@
 #include "gltf/meshopt.hpp"
 #include "gltf/repair.hpp"
 #include "gltf/validate.hpp"
+#include "image/ktx2/ktx2.hpp"
 
 namespace muster::gltf {
 namespace {
@@ -138,9 +139,10 @@ class Loader {
       load_item(Kind::image, i, [&] {
         Image& image = document_.images[i];
         const Id id = image.rest.take("bufferView").id();
-        if (!image.bytes.empty() || image.rest.has("uri")) return;
-        image.bytes = view(id).bytes;
+        if (image.bytes.empty() && image.rest.has("uri")) return;
+        if (image.bytes.empty()) image.bytes = view(id).bytes;
         if (image.bytes.empty()) throw Error("the image is empty", "export the model again");
+        if (image::codec_of(image.bytes.span()) == image::Codec::ktx2) image::ktx2::check_layout(image.bytes.span());
       });
     }
   }

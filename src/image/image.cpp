@@ -7,22 +7,17 @@
 
 #include "base/error.hpp"
 #include "image/codecs.hpp"
+#include "image/mipmapped.hpp"
 
 namespace muster::image {
 namespace {
-
-Info probe_ktx2(ByteSpan bytes) {
-  if (bytes.size() < 28) return {.codec = Codec::ktx2};
-  const auto side = [&](size_t at) { return std::max(load<int32_t>(&bytes[at]), 0); };
-  return {.codec = Codec::ktx2, .width = side(20), .height = side(24), .has_alpha = true};
-}
 
 Info probe_header(ByteSpan bytes) {
   switch (codec_of(bytes)) {
     case Codec::png: return probe_png(bytes);
     case Codec::jpeg: return probe_jpeg(bytes);
     case Codec::webp: return probe_webp(bytes);
-    case Codec::ktx2: return probe_ktx2(bytes);
+    case Codec::ktx2: return ktx2::probe(bytes);
     case Codec::unknown: break;
   }
   return {.has_alpha = true};
@@ -87,9 +82,9 @@ Info probe(ByteSpan bytes) {
 
 Pixels decode(ByteSpan bytes, Wanted wanted) {
   const Info info = probe(bytes);
-  if (!info.decodable) fail("the image is not a PNG, JPEG or WebP of at most 16384 x 16384 texels");
+  if (!info.decodable) fail("the image is not a PNG, JPEG, WebP or KTX2 of at most 16384 x 16384 texels");
   // Deflate shrinks at most 1032 times, and a texel takes at least a bit. JPEG does less.
-  if (info.codec != Codec::webp && info.texels() > bytes.size() * 1032 * 8) {
+  if (info.codec != Codec::webp && info.codec != Codec::ktx2 && info.texels() > bytes.size() * 1032 * 8) {
     throw Error(
         text("the image is cut short: {} bytes cannot hold {} x {} texels", bytes.size(), info.width, info.height),
         "save the image again");
@@ -98,17 +93,21 @@ Pixels decode(ByteSpan bytes, Wanted wanted) {
   switch (info.codec) {
     case Codec::png: decode_png(bytes, pixels, wanted == Wanted::lowest_alpha); break;
     case Codec::jpeg: decode_jpeg(bytes, pixels); break;
+    case Codec::ktx2: ktx2::decode(bytes, pixels); break;
     default: decode_webp(bytes, pixels); break;
   }
   return pixels;
 }
 
 Encoding encoding_of(const Info& info) {
+  if (info.codec == Codec::ktx2) return info.is_uastc ? Encoding::uastc : Encoding::etc1s;
   if (info.codec == Codec::webp) return info.lossless ? Encoding::lossless_webp : Encoding::lossy_webp;
   return info.lossless ? Encoding::png : Encoding::jpeg;
 }
 
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality) {
+  if (is_ktx2(encoding))
+    return encode_ktx2(pixels, {encoding == Encoding::uastc, true, keep_alpha, quality}, {.is_srgb = true});
   if (encoding == Encoding::jpeg && !keep_alpha) return encode_jpeg(pixels, quality);
   if (encoding == Encoding::jpeg || encoding == Encoding::png) return encode_png(pixels, keep_alpha);
   return encode_webp(pixels, encoding == Encoding::lossless_webp, keep_alpha, quality);

@@ -23,6 +23,8 @@ struct Info {
   bool decodable = false;
   /// Decoding to 8-bit RGBA loses nothing, and viewers agree on the result: not so with 16 bits or an EXIF turn.
   bool plain = false;
+  bool is_uastc = false;  ///< of KTX2 that can be decoded, which is otherwise ETC1S
+  bool is_srgb = false;   ///< of KTX2, the only kind whose colour space viewers obey
 
   uint64_t texels() const { return static_cast<uint64_t>(width) * static_cast<uint64_t>(height); }
   /// RGBA with mip levels; KTX2 stays compressed, at about a byte a texel.
@@ -46,14 +48,13 @@ struct Pixels {
 };
 
 /// Ordered so that the greater of two can hold the content of both.
-enum class Encoding : uint8_t { lossy_webp, jpeg, lossless_webp, png };
+enum class Encoding : uint8_t { etc1s, uastc, lossy_webp, jpeg, lossless_webp, png };
 
 inline bool is_lossless(Encoding encoding) { return encoding >= Encoding::lossless_webp; }
+inline bool is_ktx2(Encoding encoding) { return encoding <= Encoding::uastc; }
 /// The lossless encoding that the same viewers read.
 inline Encoding lossless_kin(Encoding encoding) {
-  return encoding == Encoding::lossy_webp ? Encoding::lossless_webp
-         : encoding == Encoding::jpeg     ? Encoding::png
-                                          : encoding;
+  return encoding == Encoding::lossy_webp ? Encoding::lossless_webp : is_lossless(encoding) ? encoding : Encoding::png;
 }
 inline constexpr int kLongestWebpSide = 16383;
 
@@ -66,6 +67,7 @@ enum class Wanted : uint8_t { everything, lowest_alpha };
 Pixels decode(ByteSpan bytes, Wanted wanted = Wanted::everything);
 /// Of lossy encodings, from 1 to 100. At this one, their loss is hard to see.
 inline constexpr int kFullQuality = 92;
+/// KTX2 is taken to be a colour; see encode_ktx2.
 Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality = kFullQuality);
 /// For normals and other data. Nothing if a lossy encoding leaves a channel of some 16 x 16 block over 4 levels off on
 /// average, which for a normal is 3 degrees. Under full quality, detail may blur as it does in a smaller image: the

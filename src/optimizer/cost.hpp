@@ -59,6 +59,11 @@ inline constexpr double kMostQuantizingError = 0x1p-11;
 inline constexpr double kLosslessBytesPerTexel = 1.5;
 
 inline constexpr double kLossyBytesPerTexel = 0.15;
+/// With mip levels.
+inline constexpr double kEtc1sBytesPerTexel = 0.08;
+inline constexpr double kUastcBytesPerTexel = 0.7;
+/// The GPU memory that a texel gains when it is not KTX2, as a share of a plain one.
+inline constexpr double kUncompressedShare = 0.75;
 
 /// The most that an output comes to, unless an option asks for more.
 inline double byte_limit(double input_bytes) { return 1.5 * input_bytes + 0.5e6; }

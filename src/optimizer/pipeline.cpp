@@ -77,9 +77,10 @@ bool compress_geometry(Document& document, const Options& options, const Stacks&
 }
 
 std::string switch_against(std::string_view extension, const Options& options) {
-  if (extension == gltf::kWebp && options.texture_format == TextureFormat::webp) return "another --texture-format";
+  const bool is_for_images = extension == gltf::kWebp || extension == gltf::kBasisu;
+  if (is_for_images && options.texture_format != TextureFormat::keep) return "another --texture-format";
   if (extension == gltf::kInstancing) return "--no-instance";
-  if (extension == gltf::kWebp) return "--no-atlas";
+  if (is_for_images) return "--no-atlas";
   return extension == gltf::kQuantization ? (options.quantize ? "no --quantize" : "") : "--compress none";
 }
 
@@ -148,7 +149,7 @@ gltf::Serialized run_pipeline(Document& document, const Options& chosen, const D
   narrow_indices(document);
 
   if (recodes_images(options)) {
-    transcode_images(document, options, destination.library);
+    transcode_images(document, input);
     const Counts images = scene::count(document, {});
     report.after.textures = images.textures;
     report.after.texels = images.texels;

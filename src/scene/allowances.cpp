@@ -27,13 +27,18 @@ std::string Allowances::describe() const {
   if (motion) parts.push_back(text("motion within {:.3g}", *motion));
   if (max_texture_size) parts.push_back(text("textures of at most {} texels", *max_texture_size));
   if (texture_quality) parts.push_back(text("images at quality {}", *texture_quality));
+  if (has_etc1s) parts.emplace_back("the blocks of ETC1S");
   return text("{}", fmt::join(parts, ", "));
 }
 
 Allowances read_allowances(const gltf::Document& document) {
   const Json& record = document.root["asset"]["extras"][kKey];
-  return {read_number(record["maxTextureSize"], INT32_MAX), read_number(record["textureQuality"], 100),
-          read_distance(record["surface"]), read_distance(record["vertices"]), read_distance(record["motion"])};
+  return {read_number(record["maxTextureSize"], INT32_MAX),
+          read_number(record["textureQuality"], 100),
+          read_distance(record["surface"]),
+          read_distance(record["vertices"]),
+          read_distance(record["motion"]),
+          record["etc1s"] == Json(true)};
 }
 
 void write_allowances(gltf::Document& document, const Allowances& allowances) {
@@ -43,6 +48,7 @@ void write_allowances(gltf::Document& document, const Allowances& allowances) {
   if (allowances.surface) record.edit("surface") = *allowances.surface;
   if (allowances.vertices) record.edit("vertices") = *allowances.vertices;
   if (allowances.motion) record.edit("motion") = *allowances.motion;
+  if (allowances.has_etc1s) record.edit("etc1s") = true;
   if (record.is_null() && !document.root["asset"]["extras"].has(kKey)) return;
   Json& extras = document.root.edit("asset").edit("extras");
   if (!extras.is_null() && !extras.is_object()) extras = Json::object({{"value", extras}});

@@ -12,6 +12,7 @@ struct Allowances {
   std::optional<double> surface;   ///< set if triangles were dropped or cut: how far the surfaces may be apart
   std::optional<double> vertices;  ///< how far quantizing may move one
   std::optional<double> motion;    ///< how far a clip may move a vertex from where it took it
+  bool has_etc1s = false;          ///< images were converted to it
 
   /// In words; empty if nothing was given up.
   std::string describe() const;

@@ -2,7 +2,7 @@
 
 // What may be done to each image, by how materials read it.
 
-#include "gltf/document.hpp"
+#include "gltf/slots.hpp"
 
 namespace muster::scene {
 
@@ -15,6 +15,14 @@ enum class ImageRole : uint8_t {
 
 /// By image. `palettes` is from find_palettes.
 std::vector<ImageRole> find_image_roles(const gltf::Document& document, const std::vector<bool>& palettes);
+
+/// By image: the care that suits every way in which materials read it.
+std::vector<image::Averaging> find_averagings(const gltf::Document& document);
+/// For the texels of one slot. `cutoff` is the alpha at which a texel of a cutout shows.
+image::Averaging averaging_of(size_t slot, gltf::AlphaMode mode, float cutoff);
+
+/// Whether viewers may differ on its colour space: KTX2 states one, and some take that over the slot's.
+bool is_mislabelled(const image::Info& info, const gltf::ImageUse& use);
 
 /// By image: how to bring a filtered one down to `longest_side`, if it is larger and can be decoded.
 std::vector<std::optional<image::Resize>> find_resizes(const gltf::Document& document,

@@ -45,7 +45,7 @@ ReasonText describe(Reason reason) {
     case Reason::texture_budget:
       return {"texture-budget", "an atlas would cost more memory or bytes than the draw", "raise --texture-budget"};
     case Reason::texture_format:
-      return {"texture-format", "texture is KTX2, 16-bit, remote, has a fallback or otherwise cannot be atlased",
+      return {"texture-format", "texture is AVIF, 16-bit, remote, has a fallback or otherwise cannot be atlased",
               "optimize first and compress textures afterwards"};
     case Reason::texture_transform:
       return {"texture-transform", "its texture transforms cannot be baked into one UV set",

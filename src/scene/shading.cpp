@@ -203,7 +203,8 @@ const Shader& Shaders::of(Id material) {
       const Ids images = gltf::images_of(document_.textures[info["index"].id()]);
       if (images.empty()) continue;
       const auto decodable = std::ranges::find_if(images, [&](Id image) {
-        return reading_ == Reading::decodable && image::probe(document_.images[image].bytes.span()).decodable;
+        const image::Info kind = image::probe(document_.images[image].bytes.span());
+        return reading_ == Reading::decodable && kind.decodable && kind.codec != image::Codec::ktx2;
       });
       const Id image = decodable == images.end() ? images.front() : *decodable;
       std::unique_ptr<Picture>& picture = pictures_[image];

@@ -94,7 +94,7 @@ struct FlatMaterial {
 };
 
 enum class Reading : uint8_t {
-  decodable,  ///< takes a texture's fallback if its first image cannot be decoded
+  decodable,  ///< takes a texture's fallback if its first image is KTX2, or cannot be decoded
   viewer,     ///< takes the image that a viewer would, and reads it as that would
 };
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
+#include "image/ktx2/ktx2.hpp"
 #include "scene/allowances.hpp"
 #include "scene/image_roles.hpp"
 #include "scene/palettes.hpp"
@@ -126,7 +127,8 @@ Verdict compare(const Subject& first_subject, const Subject& second_subject, con
   const scene::Survey survey = scene::survey(before);
   const scene::Allowances allowances = scene::read_allowances(after);
   verdict.allowed = allowances.describe();
-  const int quality = std::min(allowances.texture_quality.value_or(image::kFullQuality), image::kFullQuality);
+  const int quality = std::min(allowances.texture_quality.value_or(image::kFullQuality),
+                               allowances.has_etc1s ? image::ktx2::kUsualEtc1sQuality : image::kFullQuality);
   const TextureRules textures{
       scene::find_palettes(before, survey, allowances.texture_quality || allowances.max_texture_size),
       1 + static_cast<float>(image::kFullQuality - quality) / kQualityForAnotherTolerance};

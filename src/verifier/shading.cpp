@@ -127,7 +127,9 @@ std::string compare_slot(size_t slot, const Shader& before, const SurfacePoint& 
   const bool is_misplaced = !is_recoded && apart > 1 + slid_texels;
   const bool is_in_place = is_palette && apart < 0.01 && !a.is_nearest && !blur.is_set;
   if (!is_same_texel && !is_misplaced && !is_in_place && largest(glm::abs(error)) > kExactTolerance) {
-    busy = contrast(before, slot, at_before, 2 + slid_texels);
+    // KTX2 fits all of a block of 4 x 4 texels at once.
+    const bool has_blocks = is_lossy && b.picture->info().codec == image::Codec::ktx2;
+    busy = contrast(before, slot, at_before, (has_blocks ? 5 : 2) + slid_texels);
     // Subsampled chroma spreads an edge in one channel to the others.
     tolerance +=
         is_lossy ? vec4(vec3(largest(vec3(busy))), busy.a) : (a.is_nearest || blur.is_set ? 1.0F : 0.5F) * busy;

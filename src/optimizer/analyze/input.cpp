@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "optimizer/compress/dedup.hpp"
+#include "optimizer/compress/encodings.hpp"
 #include "optimizer/cost.hpp"
 #include "scene/image_roles.hpp"
 #include "scene/palettes.hpp"
@@ -41,6 +42,10 @@ double Input::stored_bytes(Id image) const {
   const auto texels = static_cast<double>(images[image].texels());
   auto bytes = static_cast<double>(source.bytes.size());
   if (source.resize) bytes *= texels / static_cast<double>(image::probe(source.bytes.span()).texels());
+  const image::Encoding encoding =
+      encoding_for(options, images[image], source.is_palette, !image_uses[image].as_colour);
+  if (images[image].plain && images[image].codec != image::Codec::ktx2 && image::is_ktx2(encoding))
+    return texels * (encoding == image::Encoding::uastc ? cost::kUastcBytesPerTexel : cost::kEtc1sBytesPerTexel);
   const bool is_recoded = options.texture_quality && images[image].plain && !source.is_palette;
   return is_recoded ? std::min(bytes / (images[image].lossless ? 6 : 1.5), cost::kLossyBytesPerTexel * texels) : bytes;
 }
@@ -62,6 +67,7 @@ image::Pixels Input::decode(Id image, image::Wanted wanted) const {
 
 Input prepare(gltf::Document& document, const Options& options, Viewer viewer, ImageLibrary* library) {
   Input input{document, options, viewer, library, scene::survey(document)};
+  input.progress = std::make_unique<TexelProgress>(library == nullptr ? options.texture_progress : nullptr);
   input.images.resize(document.images.size());
   parallel_for(input.images.size(), 256,
                [&](size_t i) { input.images[i] = image::probe(document.images[i].bytes.span()); });

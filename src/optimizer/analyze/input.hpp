@@ -5,6 +5,7 @@
 #include "gltf/slots.hpp"
 #include "image/image.hpp"
 #include "muster/optimize.hpp"
+#include "optimizer/texel_progress.hpp"
 #include "scene/draw_order.hpp"
 #include "scene/reasons.hpp"
 
@@ -38,6 +39,7 @@ struct Input {
   scene::DrawOrder order;
   std::vector<image::Info> images;
   std::vector<gltf::ImageUse> image_uses;
+  std::unique_ptr<TexelProgress> progress;
 
   size_t part_count() const { return survey.draws.size(); }
   const scene::Draw& draw(Id part) const { return survey.draws[part]; }

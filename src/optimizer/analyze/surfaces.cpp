@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/references.hpp"
+#include "scene/image_roles.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -86,8 +87,10 @@ bool is_tied_down(const gltf::Document& document, Id texture) {
 /// Viewers disagree on how to read the map, so each must find it just as it was.
 bool is_disputed(const Input& input, const TextureRef& map) {
   return (input.document.has_undeclared_transforms && !map.transform.is_null()) ||
-         std::ranges::any_of(gltf::images_of(input.document.textures[map.texture]),
-                             [&](Id image) { return input.image_uses[image].is_mixed(); });
+         std::ranges::any_of(gltf::images_of(input.document.textures[map.texture]), [&](Id image) {
+           return input.image_uses[image].is_mixed() ||
+                  scene::is_mislabelled(input.images[image], input.image_uses[image]);
+         });
 }
 
 void describe_texture_set(const Input& input, const Usage& usage, TextureSet& texture_set, UvMap& transform) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "optimizer/compress/transcode.hpp"
+#include "optimizer/compress/encodings.hpp"
 #include "optimizer/cost.hpp"
 #include "optimizer/options.hpp"
 
@@ -55,6 +55,12 @@ double cost_of_joining(const Draft& a, const Draft& b, double draw_bytes) {
     if (in_a.set != in_b.set || in_a.filter != in_b.filter) return std::numeric_limits<double>::infinity();
     if (is_lossless(in_a) != is_lossless(in_b))
       bytes += cost::kLosslessBytesPerTexel * (is_lossless(in_a) ? b : a).area[in_a.set];
+    if (image::is_ktx2(in_a.encoding) != image::is_ktx2(in_b.encoding)) {
+      const double area = (image::is_ktx2(in_a.encoding) ? a : b).area[in_a.set];
+      texels += cost::kUncompressedShare * area;
+    } else if (in_a.encoding != in_b.encoding && image::is_ktx2(in_a.encoding)) {
+      bytes += cost::kUastcBytesPerTexel * (in_a.encoding == Encoding::etc1s ? a : b).area[in_a.set];
+    }
   }
   return texels / cost::draw_texels(draw_bytes) + bytes / draw_bytes;
 }
@@ -65,7 +71,7 @@ void join(Draft& into, Draft from) {
     const SlotUse& other = from.group.slots[slot];
     if (!use.textured) use = other;
     use.filter.is_stated = use.filter.is_stated || (other.textured && other.filter.is_stated);
-    use.encoding = std::max(use.encoding, other.encoding);
+    if (other.textured) use.encoding = std::max(use.encoding, other.encoding);
   }
   for (size_t set = 0; set < kUvSets; ++set) into.area[set] += from.area[set];
   extend(into.group.parts, std::move(from.group.parts));

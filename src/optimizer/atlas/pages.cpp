@@ -38,9 +38,10 @@ PageRequest make_request(const PlannedParts& planned, const Group& group, size_t
   const std::vector<Ids> by_surface = group_by(group.parts, [&](Id part) { return planned.surface_id(part); });
   const auto plain = std::ranges::count_if(
       by_surface, [&](const Ids& parts) { return !planned.surface(parts.front()).texture_sets[set]; });
-  // Lossy WebP shifts flat colours by a few levels.
-  const bool tints = slots[kBaseColour].set == set && slots[kBaseColour].encoding != image::Encoding::lossy_webp &&
-                     static_cast<size_t>(plain) <= kMostTints;
+  // These shift flat colours by a few levels.
+  const bool shifts_colours = slots[kBaseColour].encoding == image::Encoding::lossy_webp ||
+                              slots[kBaseColour].encoding == image::Encoding::etc1s;
+  const bool tints = slots[kBaseColour].set == set && !shifts_colours && static_cast<size_t>(plain) <= kMostTints;
   Numbering keys;
   for (const Ids& parts : by_surface) {
     const Surface& surface = planned.surface(parts.front());
@@ -104,11 +105,15 @@ class PagePacker {
 
   std::vector<geometry::PackItem> items_for(const PageRequest& request, const Ids& rects) const {
     const bool is_lossy = planned_.input.options.texture_quality && request.blank.has_textures();
+    const int unit = request.blank.unit();
     std::vector<geometry::PackItem> items;
     for (const Id rect : rects) {
       const TextureSetId texture_set = request.rects[rect].texture_set;
+      const ivec2 size = !texture_set ? ivec2(is_lossy || unit > kBlock ? kLossyPatchSize : kPatchSize)
+                                      : uv_rects_.texture_sets[texture_set].size;
+      // One that just fits a page must still do so.
       items.push_back(
-          {!texture_set ? ivec2(is_lossy ? kLossyPatchSize : kPatchSize) : uv_rects_.texture_sets[texture_set].size});
+          {glm::min((size + unit - 1) / unit * unit, glm::max(size, page_limit(planned_, request.blank.aspect)))});
     }
     return items;
   }
@@ -166,6 +171,11 @@ class PagePacker {
 }  // namespace
 
 bool Page::has_textures() const { return std::ranges::any_of(slots, &SlotUse::textured); }
+
+int Page::unit() const {
+  const auto is_ktx2 = [](const SlotUse& use) { return use.textured && image::is_ktx2(use.encoding); };
+  return std::ranges::any_of(slots, is_ktx2) ? 2 * kBlock : kBlock;
+}
 
 ivec2 Page::size_for(ivec2 extent) const {
   dvec2 size = extent;

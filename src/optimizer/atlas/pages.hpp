@@ -25,6 +25,9 @@ struct Page {
   PerSlot<vec4> factors{};  ///< stay on the material; texels hold each rectangle's share of them
 
   bool has_textures() const;
+  /// What the sides of its rectangles are multiples of. Under KTX2, no two then share a block in the first three
+  /// levels.
+  int unit() const;
   /// The sides of a page that holds `extent`.
   ivec2 size_for(ivec2 extent) const;
   /// What a rectangle's texels are multiplied by.

@@ -4,7 +4,8 @@
 
 #include "base/parallel.hpp"
 #include "optimizer/atlas/texels.hpp"
-#include "optimizer/compress/transcode.hpp"
+#include "optimizer/compress/encodings.hpp"
+#include "scene/image_roles.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -108,8 +109,9 @@ void cut_patches(const PlannedParts& planned, const UvRects& uv_rects, const Pag
       if (canvas->pixels.width == 0) patch->waiting = {Pixels(size.x, size.y), ivec2(0), size};
       const Region region =
           canvas->pixels.width == 0 ? patch->waiting : region_of(*canvas, page.packing.places[index], size);
-      copy_uv_rect(source, *map, planned.texture_set(rect.texture_set).resolution,
-                   uv_rects.texture_sets[rect.texture_set], region);
+      UvRect uv_rect = uv_rects.texture_sets[rect.texture_set];
+      uv_rect.size = size;
+      copy_uv_rect(source, *map, planned.texture_set(rect.texture_set).resolution, uv_rect, region);
       multiply(region, page.share(planned, rect, map->slot), kSlots[map->slot].content);
       patch->mean = mean_texel(region);
       patch->is_flat = false;
@@ -161,7 +163,15 @@ void cut_canvases(const PlannedParts& planned, const UvRects& uv_rects, const Ta
   lay_out_again(planned, true, page);
 }
 
-PageImage paint_canvas(const Page& page, Canvas canvas, const Options& options) {
+Encoding encoding_of(const Page& page, const Canvas& canvas, const Options& options) {
+  const Encoding encoding =
+      canvas.is_textured ? page.slots[canvas.slot].encoding : encoding_for(options, {.lossless = true}, true, false);
+  // A factor above 1 would magnify a codec's errors.
+  if (largest(page.factors[canvas.slot]) <= 1) return encoding;
+  return image::is_ktx2(encoding) ? Encoding::uastc : image::lossless_kin(encoding);
+}
+
+PageImage paint_canvas(const PlannedParts& planned, const Page& page, Canvas canvas) {
   if (canvas.pixels.width == 0) start_pixels(page, canvas);
   const Pixels& pixels = canvas.pixels;
   parallel_for(canvas.patches.size(), 4, [&](size_t i) {
@@ -173,12 +183,17 @@ PageImage paint_canvas(const Page& page, Canvas canvas, const Options& options) 
   for (const geometry::Void& room : page.packing.voids)
     fill(region_of(canvas, room.at, room.size), canvas.patches[room.neighbour == kNone ? 0 : room.neighbour].mean);
   const bool keep_alpha = wants_alpha(page, canvas.slot) && pixels.lowest_alpha() < UINT8_MAX;
-  Encoding encoding =
-      canvas.is_textured ? page.slots[canvas.slot].encoding : encoding_for(options, {.lossless = true}, true, false);
-  // A factor above 1 would magnify a codec's errors.
-  if (largest(page.factors[canvas.slot]) > 1) encoding = image::lossless_kin(encoding);
-  const bool is_data = kSlots[canvas.slot].content != gltf::Content::colour;
-  return {encode_texture(pixels, encoding, keep_alpha, is_data, options), pixels.bytes.size() / 4};
+  const AlphaMode mode = keep_alpha ? AlphaMode::blend : AlphaMode::opaque;
+  Texture texture{pixels, keep_alpha, kSlots[canvas.slot].content != gltf::Content::colour,
+                  scene::averaging_of(canvas.slot, mode, 0)};
+  for (size_t i = 0; i < page.rects.size(); ++i) {
+    const Surface& surface = planned.analysis.surfaces.all[page.rects[i].surface];
+    const float cutoff = keep_alpha ? surface.cutoff / std::max(surface.factors[kBaseColour].a, 1e-3F) : 0;
+    texture.rects.push_back({page.packing.places[i], page.items[i].size,
+                             scene::averaging_of(canvas.slot, surface.alpha_mode, cutoff).cutoff});
+  }
+  return {encode_texture(texture, encoding_of(page, canvas, planned.input.options), planned.input),
+          pixels.bytes.size() / 4};
 }
 
 }  // namespace
@@ -231,6 +246,11 @@ Atlas paint_atlas(const PlannedParts& planned, const AtlasPlan& plan) {
   });
   std::vector<Task> tasks;
   for (size_t i = 0; i < pages.size(); ++i) {
+    for (const Canvas& canvas : canvases[i]) {
+      if (image::is_ktx2(encoding_of(pages[i], canvas, planned.input.options)))
+        planned.input.progress->expect(static_cast<size_t>(pages[i].packing.size.x) *
+                                       static_cast<size_t>(pages[i].packing.size.y));
+    }
     const bool by_colour = sorts_by_colour(pages[i], canvases[i]);
     const size_t together = by_colour ? canvases[i].size() : 1;
     for (size_t k = 0; k < canvases[i].size(); k += together)
@@ -242,9 +262,8 @@ Atlas paint_atlas(const PlannedParts& planned, const AtlasPlan& plan) {
   parallel_queue(tasks.size(), [&](size_t i) {
     const Task& task = tasks[i];
     if (i > 0) cut_canvases(planned, uv_rects, task);
-    parallel_for(task.canvases.size(), 1, [&](size_t k) {
-      task.images[k] = paint_canvas(*task.page, std::move(task.canvases[k]), planned.input.options);
-    });
+    parallel_for(task.canvases.size(), 1,
+                 [&](size_t k) { task.images[k] = paint_canvas(planned, *task.page, std::move(task.canvases[k])); });
   });
   Atlas atlas;
   for (size_t i = 0; i < pages.size(); ++i) {

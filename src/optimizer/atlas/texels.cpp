@@ -3,40 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "image/curve.hpp"
+
 namespace muster::optimizer {
 namespace {
 
 using gltf::Content;
+using image::Curve;
 using image::Pixels;
 
-constexpr size_t kLinearLevels = 1 << 14;
-
-/// Conversions between bytes and linear values.
-struct Curve {
-  std::array<float, 256> to_linear{};
-  std::vector<uint8_t> to_byte;
-
-  explicit Curve(bool is_srgb) : to_byte(kLinearLevels + 1) {
-    for (size_t i = 0; i < to_linear.size(); ++i) {
-      const float value = static_cast<float>(i) / 255;
-      to_linear[i] = is_srgb ? image::srgb_to_linear(value) : value;
-    }
-    for (size_t i = 0; i < to_byte.size(); ++i) {
-      const float value = static_cast<float>(i) / kLinearLevels;
-      to_byte[i] = static_cast<uint8_t>(std::lround(255 * (is_srgb ? image::linear_to_srgb(value) : value)));
-    }
-  }
-
-  uint8_t encode(float value) const {
-    return to_byte[static_cast<size_t>(std::lrint(std::clamp(value, 0.0F, 1.0F) * kLinearLevels))];
-  }
-};
-
-const Curve& curve_of(Content content, int channel) {
-  static const Curve srgb(true);
-  static const Curve linear(false);
-  return content == Content::colour && channel < 3 ? srgb : linear;
-}
+const Curve& curve_of(Content content, int channel) { return Curve::of(content == Content::colour && channel < 3); }
 
 int wrapped(int texel, int size, Wrap wrap) {
   if (wrap == Wrap::clamp) return std::clamp(texel, 0, size - 1);
@@ -88,8 +64,8 @@ void interpolate_texels(const Pixels& source, const std::vector<Tap>& columns, c
     for (const Tap& column : columns) {
       for (size_t k = 0; k < 4; ++k) {
         const auto across = [&](int line) {
-          return glm::mix(curves[k]->to_linear[source.at(column.first, line)[k]],
-                          curves[k]->to_linear[source.at(column.second, line)[k]], column.weight);
+          return glm::mix(curves[k]->decode(source.at(column.first, line)[k]),
+                          curves[k]->decode(source.at(column.second, line)[k]), column.weight);
         };
         *out++ = curves[k]->encode(glm::mix(across(row.first), across(row.second), row.weight));
       }
@@ -115,7 +91,8 @@ void multiply(const Region& region, const vec4& factor, Content content) {
     if (factor[k] == 1) continue;
     const Curve& curve = curve_of(content, k);
     std::array<uint8_t, 256> product{};
-    for (size_t i = 0; i < product.size(); ++i) product[i] = curve.encode(curve.to_linear[i] * factor[k]);
+    for (size_t i = 0; i < product.size(); ++i)
+      product[i] = curve.encode(curve.decode(static_cast<uint8_t>(i)) * factor[k]);
     for (int y = 0; y < region.size.y; ++y) {
       uint8_t* const bytes = region.row(y);
       for (size_t i = static_cast<size_t>(k), size = region.row_size(); i < size; i += 4) bytes[i] = product[bytes[i]];

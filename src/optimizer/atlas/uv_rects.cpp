@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "optimizer/cost.hpp"
+#include "optimizer/options.hpp"
 
 namespace muster::optimizer {
 namespace {
@@ -72,9 +73,10 @@ AtlasGrowth growth_of(const PlannedParts& planned, const TextureSet& texture_set
     const image::Info& info = planned.input.images[map.image];
     const double bytes = planned.input.stored_bytes(map.image);
     const auto texels = static_cast<double>(info.texels());
-    const double density = info.lossless || planned.input.options.texture_quality
-                               ? 1.2 * bytes / texels
-                               : std::clamp(2 * bytes / texels, 0.05, 0.6);
+    const double density =
+        info.lossless || planned.input.options.texture_quality || asks_for_ktx2(planned.input.options)
+            ? 1.2 * bytes / texels
+            : std::clamp(2 * bytes / texels, 0.05, 0.6);
     const bool is_first = !freed[map.image];
     freed[map.image] = true;
     const size_t users = planned.input.users_of(map.image);

@@ -47,9 +47,7 @@ Id MaterialMaker::texture_for(Id image, const Filter& filter) {
       {{"magFilter", filter.magnify}, {"minFilter", filter.minify}, {"wrapS", kClampToEdge}, {"wrapT", kClampToEdge}});
   if (!filter.is_stated) sampler.take("minFilter");
   Json texture = Json::object({{"sampler", append(document_.samplers, sampler)}});
-  const bool is_webp = image::codec_of(document_.images[image].bytes.span()) == image::Codec::webp;
-  (is_webp ? gltf::edit_extension(texture, gltf::kWebp) : texture).edit("source") = image;
-  if (is_webp) document_.require_extension(gltf::kWebp);
+  gltf::set_image(document_, texture, image);
   return append(document_.textures, std::move(texture));
 }
 

@@ -23,6 +23,8 @@ Reduced reduce_and_analyze(gltf::Document& document, Input& input) {
   const Options& options = input.options;
   scene::Allowances allowances;
   if (!document.images.empty()) allowances = {options.max_texture_size, options.texture_quality};
+  allowances.has_etc1s = !document.images.empty() && (options.texture_format == TextureFormat::ktx2 ||
+                                                      options.texture_format == TextureFormat::etc1s);
   if (options.simplify_clips && !document.animations.empty()) {
     simplify_clips(document, input.survey, options.simplify_clips->amount);
     allowances.motion = options.simplify_clips->amount;

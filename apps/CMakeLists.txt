@@ -47,6 +47,8 @@ add_executable(muster-floor EXCLUDE_FROM_ALL ../bench/floor.cpp)
 target_link_libraries(muster-floor PRIVATE muster_tiles)
 add_executable(muster-in-memory EXCLUDE_FROM_ALL ../bench/in_memory.cpp)
 target_link_libraries(muster-in-memory PRIVATE muster_tileset)
+add_executable(muster-psnr EXCLUDE_FROM_ALL ../bench/psnr.cpp)
+target_link_libraries(muster-psnr PRIVATE muster_image)
 
 if(MUSTER_RENDERER)
   find_package(glfw3 REQUIRED)

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from measure import MUSTER, PROJECT, WORK, Command, measure, print_header, print_row, sample
+from textures import compare_encoders
 
 GLTF_TRANSFORM = PROJECT / "node_modules/.bin/gltf-transform"
 # Once a frame of the published method takes this long, it is not run on larger armies.
@@ -185,10 +186,10 @@ def time_drawing() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus if there is one)"
+        "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus); for textures, images"
     )
     parser.add_argument(
-        "--only", choices=["models", "web", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
+        "--only", choices=["models", "web", "textures", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
     )
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
@@ -201,6 +202,8 @@ def main() -> None:
         compare_optimizers(models or default_models())
     elif options.only == "web":
         compare_downloads(models or corpus_scenes())
+    elif options.only == "textures":
+        compare_encoders(models)
     elif options.only == "audit":
         time_audit_and_verify()
     elif options.only == "tiles":

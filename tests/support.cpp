@@ -99,6 +99,21 @@ Result optimized(const Bytes& input, const Options& options) {
   return result;
 }
 
+image::Pixels pixels_of(ivec2 size, const samples::Painter& painter) {
+  return image::decode(paint(size, Encoding::png, painter).span());
+}
+
+vec4 clouds(int x, int y) {
+  return {0.5F + 0.4F * glm::sin(vec3(0.05F, 0.11F, 0.023F) * static_cast<float>(x) + 0.07F * static_cast<float>(y)),
+          1};
+}
+
+Builder poster(Bytes picture, const Json& more) {
+  Builder builder;
+  builder.node("poster", builder.mesh(panel(1), builder.material(vec4(1), builder.texture(std::move(picture)), more)));
+  return builder;
+}
+
 void add_parts(Builder& builder, int count, const std::function<Id(int)>& mesh_of, Id parent) {
   for (int i = 0; i < count; ++i) {
     const int row = i / 10;

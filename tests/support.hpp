@@ -68,6 +68,12 @@ Shape terrain(int cells, const std::function<float(float, float)>& height);
 /// Makes a mesh bend between two new joints, across x = 0.5. Returns the second.
 Id add_hinge(Builder& builder, Id node, const Shape& shape);
 
+image::Pixels pixels_of(ivec2 size, const samples::Painter& painter);
+/// Smooth, and of many hues.
+vec4 clouds(int x, int y);
+/// One panel with this picture.
+Builder poster(Bytes picture, const Json& more = {});
+
 /// An empty folder for the running test.
 Path scratch();
 void save(const Path& path, const Bytes& bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <vector>
 
@@ -119,6 +120,15 @@ std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool k
     if (probe(bytes.span()).lossless || keeps_data(pixels, decode(bytes.span()), quality < kFullQuality)) return bytes;
     if (tried >= kFullQuality) return std::nullopt;
   }
+}
+
+double psnr(const Pixels& a, const Pixels& b) {
+  assert(a.bytes.size() == b.bytes.size());
+  const size_t channels = a.lowest_alpha() < UINT8_MAX ? 4 : 3;
+  double sum = 0;
+  for (size_t i = 0; i < a.bytes.size(); ++i)
+    sum += i % 4 < channels ? std::pow(a.bytes.data()[i] - b.bytes.data()[i], 2) : 0;
+  return 10 * std::log10(255.0 * 255 * a.width * a.height * static_cast<double>(channels) / sum);
 }
 
 FileType file_type(ByteSpan bytes) {

@@ -74,6 +74,9 @@ Bytes encode(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quali
 /// means of 49 blocks in 50 must be within 8 levels, or else full quality is tried.
 std::optional<Bytes> encode_data(const Pixels& pixels, Encoding encoding, bool keep_alpha, int quality = kFullQuality);
 
+/// In decibels, over the colours of two images of one size, and over alpha too if `a` has any that is not full.
+double psnr(const Pixels& a, const Pixels& b);
+
 struct FileType {
   std::string_view mime;  ///< empty if it is not known
   std::string_view suffix = ".bin";

@@ -13,6 +13,9 @@ using Histogram = std::array<double, 256>;
 // Lets texels that are all transparent keep their mean colour, which filtering shows.
 constexpr float kLeastWeight = 1.0F / 1024;
 
+constexpr size_t kNearAlphas = 24;
+constexpr double kMostUndecided = 0.1;
+
 /// The texels from `low` up to `high`.
 struct Window {
   ivec2 low;
@@ -117,7 +120,11 @@ void keep_coverage(const Histogram& source, const Pixels& result, const Window& 
   };
   size_t best = level;
   for (size_t alpha = 1; alpha < found.size(); ++alpha) best = distance_of(alpha) < distance_of(best) ? alpha : best;
-  if (best == level) return;
+  // Where fine holes have blurred into a sheet, many texels lie near any cutoff, and lowering alpha would open
+  // blotches.
+  const double undecided =
+      found[best - std::min(best, kNearAlphas)] - found[std::min(best + kNearAlphas, found.size() - 1)];
+  if (best == level || (best > level && undecided > kMostUndecided)) return;
   for_each_alpha(result, window, [&](uint8_t& alpha) {
     alpha = static_cast<uint8_t>(std::min<size_t>(alpha * level / best, UINT8_MAX));
   });

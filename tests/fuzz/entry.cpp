@@ -14,10 +14,13 @@ namespace {
 using Target = void (*)(muster::ByteSpan);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets = {
-      {"model", muster::fuzz::model}, {"tile", muster::fuzz::tile}, {"character", muster::fuzz::character}};
+  const std::map<std::string_view, Target> targets = {{"model", muster::fuzz::model},
+                                                      {"tile", muster::fuzz::tile},
+                                                      {"character", muster::fuzz::character},
+                                                      {"ktx2", muster::fuzz::ktx2}};
   const char* name = std::getenv("MUSTER_FUZZ_TARGET");
-  if (name == nullptr || !targets.contains(name)) muster::fail("set MUSTER_FUZZ_TARGET to model, tile or character");
+  if (name == nullptr || !targets.contains(name))
+    muster::fail("set MUSTER_FUZZ_TARGET to model, tile, character or ktx2");
   return targets.at(name);
 }
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Fuzzes one target under ASan and UBSan. Run it as `pixi run fuzz model|tile|character SECONDS [LIBFUZZER OPTIONS]`.
+# Fuzzes one target under ASan and UBSan. Run it as `pixi run fuzz model|tile|character|ktx2 SECONDS [LIBFUZZER OPTIONS]`.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-target=${1:?name a target: model, tile or character}
+target=${1:?name a target: model, tile, character or ktx2}
 seconds=${2:?give the seconds to run for}
 corpus=build-fuzz/corpus/$target
 seeds=build-fuzz/seeds/$target
@@ -24,6 +24,9 @@ case $target in
     ;;
   tile)
     seed_from_tests -name '*.?3dm' -o -name '*.cmpt' -o -name '*.json'
+    ;;
+  ktx2)
+    seed_from_tests -name '*.ktx2'
     ;;
   character)
     cp tests/stored/character-*.glb "$seeds"

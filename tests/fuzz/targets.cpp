@@ -7,6 +7,7 @@
 #include "baker/format.hpp"
 #include "base/error.hpp"
 #include "gltf/read.hpp"
+#include "image/image.hpp"
 #include "muster/optimize.hpp"
 #include "tiles/tree.hpp"
 
@@ -86,6 +87,12 @@ void character(ByteSpan input) {
       }
     }
   }
+}
+
+void ktx2(ByteSpan input) {
+  // A larger image only takes longer.
+  if (image::codec_of(input) != image::Codec::ktx2 || image::probe(input).texels() > 1 << 20) fail("not a small KTX2");
+  image::decode(input);
 }
 
 }  // namespace muster::fuzz

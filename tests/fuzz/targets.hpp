@@ -15,4 +15,7 @@ void tile(ByteSpan input);
 /// Loads a baked character, and reads all of it that a renderer would.
 void character(ByteSpan input);
 
+/// Decodes a KTX2 image.
+void ktx2(ByteSpan input);
+
 }  // namespace muster::fuzz

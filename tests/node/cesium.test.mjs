@@ -48,6 +48,17 @@ describe('in CesiumJS', { skip: withoutBrowser }, () => {
     assert.ok(changedShare(source.styled, result.styled) < 0.005);
   });
 
+  for (const format of ['etc1s', 'uastc']) {
+    test(`textures in ${format} look as they did`, async () => {
+      const input = sample('tiles', join(folder, format, 'in'), 1);
+      const { status, stdout } = muster('optimize', join(input, 'tileset.json'), '-o', join(folder, format, 'out'), '--texture-format', format);
+      assert.equal(status, 0);
+      assert.match(stdout, /KHR_texture_basisu/);
+      const [source, result] = [await look(`${format}/in`, false), await look(`${format}/out`, false)];
+      assert.ok(changedShare(source.pixels, result.pixels) < 0.05);
+    });
+  }
+
   for (const [kind, title] of [['tiles-with-trees', 'merged and instanced objects of a 1.1 glb'], ['named-tiles', 'the named meshes of a b3dm']]) {
     test(`${title} pick and style by their nodes' names and extras`, async () => {
       const { input, report, source, result } = await compare(kind, 1, false);

@@ -6,6 +6,7 @@ import {
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
+import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
 
 const SIZE = 256;
 const renderer = new WebGLRenderer({ preserveDrawingBuffer: true });
@@ -14,6 +15,7 @@ renderer.shadowMap.enabled = true;
 document.body.append(renderer.domElement);
 
 const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).setDRACOLoader(new DRACOLoader().setWorkerLimit(1));
+loader.setKTX2Loader(new KTX2Loader().setTranscoderPath('/node_modules/three/examples/jsm/libs/basis/').detectSupport(renderer));
 export const load = (name) => loader.loadAsync(`/scratch/${name}`);
 
 export class Studio {

@@ -42,7 +42,8 @@ describe('in three.js', { skip: withoutBrowser }, () => {
     return seen;
   }
 
-  for (const options of [[], ['--quantize', '--compress', 'meshopt'], ['--compress', 'draco'], ['--preset', 'web']]) {
+  const codecs = [['--quantize', '--compress', 'meshopt'], ['--compress', 'draco'], ['--texture-format', 'ktx2']];
+  for (const options of [[], ...codecs, ['--preset', 'web']]) {
     test(`a town's objects pick, hide and highlight as its nodes did [${options.join(' ')}]`, async () => {
       const town = sample('town', at('town.glb'), 64);
       const { kinds } = await expectObjects(town, options, { names: ['house', 'tree', 'shelter'] });

@@ -14,7 +14,8 @@ Id random_texture(Builder& builder, Random& random) {
   const ivec2 size{8 * random.whole(1, 5) + random.whole(0, 1), 8 * random.whole(1, 5)};
   const vec4 from = random.colour();
   const vec4 to = random.colour() * vec4(1, 1, 1, random.chance(0.3) ? 0.1 : 1);
-  const auto encoding = static_cast<Encoding>(random.whole(0, 3));
+  const auto encoding = std::array{Encoding::lossy_webp, Encoding::jpeg, Encoding::lossless_webp, Encoding::png}.at(
+      static_cast<size_t>(random.whole(0, 3)));
   const auto painter = [&](int x, int y) {
     return glm::mix(from, to, 0.5 + 0.5 * std::sin(6.283 * x / size.x) * std::cos(6.283 * y / size.y));
   };
@@ -105,6 +106,7 @@ TEST_P(RandomScene, KeepsEveryPromiseWithinItsBounds) {
   Options options = GetParam() % 2 == 0
                         ? options_of(Preset::web)
                         : Options{.max_texture_size = 16, .simplify = Distance::percent(1), .cut_triangles = true};
+  if (GetParam() % 5 == 0) options.texture_format = TextureFormat::ktx2;
   options.page_size = GetParam() % 3 == 0 ? 128 : 4096;
   const Result result = optimized(random_scene(GetParam()), options);
   EXPECT_LE(result.draws(), result.report.before.draws);

@@ -7,32 +7,17 @@ namespace {
 
 using image::Pixels;
 
-Pixels pixels_of(ivec2 size, const samples::Painter& painter) {
-  return image::decode(paint(size, Encoding::png, painter).span());
-}
-
-Builder poster(Bytes picture, const Json& more = {}) {
-  Builder builder;
-  builder.node("poster", builder.mesh(panel(1), builder.material(vec4(1), builder.texture(std::move(picture)), more)));
-  return builder;
-}
-
 image::Info first_image(const Result& result) { return image::probe(result.document.images.at(0).bytes.span()); }
-
-vec4 clouds(int x, int y) {
-  return {0.5F + 0.4F * glm::sin(vec3(0.05F, 0.11F, 0.023F) * static_cast<float>(x) + 0.07F * static_cast<float>(y)),
-          1};
-}
 
 TEST(Resize, AveragesColoursInLinearLightAndDataAsItIs) {
   const Pixels checks = pixels_of({8, 8}, [](int x, int y) { return vec4(vec3(static_cast<float>((x + y) % 2)), 1); });
-  EXPECT_EQ(image::resized(checks, {.width = 4, .height = 4, .is_srgb = true}).at(1, 1)[0], 188);
+  EXPECT_EQ(image::resized(checks, {.width = 4, .height = 4, .averaging = {.is_srgb = true}}).at(1, 1)[0], 188);
   EXPECT_EQ(image::resized(checks, {.width = 4, .height = 4}).at(1, 1)[0], 128);
 }
 
 TEST(Resize, TransparentTexelsLendNoColour) {
   const Pixels stripes = pixels_of({8, 8}, [](int x, int) { return x % 2 == 0 ? vec4(1, 0, 0, 1) : vec4(0, 1, 0, 0); });
-  const Pixels small = image::resized(stripes, {.width = 4, .height = 4, .has_opacity = true});
+  const Pixels small = image::resized(stripes, {.width = 4, .height = 4, .averaging = {.has_opacity = true}});
   EXPECT_GE(small.at(1, 1)[0], 254);
   EXPECT_LE(small.at(1, 1)[1], 1);
   EXPECT_EQ(small.at(1, 1)[3], 128);
@@ -40,14 +25,14 @@ TEST(Resize, TransparentTexelsLendNoColour) {
 
 TEST(Resize, NormalsGetTheirLengthBack) {
   const Pixels ridges = pixels_of({8, 8}, [](int x, int) { return vec4(x % 2 == 0 ? 0.1F : 0.9F, 0.5F, 0.8F, 1); });
-  EXPECT_EQ(image::resized(ridges, {.width = 4, .height = 4, .is_normal_map = true}).at(1, 1)[2], 255);
+  EXPECT_EQ(image::resized(ridges, {.width = 4, .height = 4, .averaging = {.is_normal_map = true}}).at(1, 1)[2], 255);
 }
 
 TEST(Resize, CutoutsKeepTheirCoverage) {
   Random random(1);
   const Pixels leaves = pixels_of({256, 256}, [&](int, int) { return vec4(0, 1, 0, random.chance(0.3) ? 1 : 0); });
   const auto coverage = [&](float cutoff) {
-    const Pixels small = image::resized(leaves, {.width = 32, .height = 32, .cutoff = cutoff});
+    const Pixels small = image::resized(leaves, {.width = 32, .height = 32, .averaging = {.cutoff = cutoff}});
     return static_cast<double>(
                std::ranges::count_if(all_ids(1024), [&](size_t i) { return small.bytes.data()[4 * i + 3] >= 128; })) /
            1024;

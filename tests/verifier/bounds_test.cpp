@@ -105,8 +105,9 @@ TEST(Bounds, ATextureIsHeldToItsSizeAndQuality) {
   const Bytes picture = paint({256, 256}, Encoding::png, stripes);
   const image::Pixels pixels = image::decode(picture.span());
   const auto sized = [&](int side) {
-    return ground(shape, image::encode(image::resized(pixels, {.width = side, .height = side, .is_srgb = true}),
-                                       Encoding::png, false));
+    return ground(shape,
+                  image::encode(image::resized(pixels, {.width = side, .height = side, .averaging = {.is_srgb = true}}),
+                                Encoding::png, false));
   };
   EXPECT_EQ(kinds_within({.max_texture_size = 4}, ground(shape, picture), sized(4)), "");
   EXPECT_EQ(kinds_within({.max_texture_size = 128}, ground(shape, picture), sized(4)), "material");

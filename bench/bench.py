@@ -189,7 +189,10 @@ def main() -> None:
         "models", nargs="*", type=Path, help="(default: generated scenes, and the corpus); for textures, images"
     )
     parser.add_argument(
-        "--only", choices=["models", "web", "textures", "audit", "tiles", "crowds", "drawing"], default="models", help="(default: models)"
+        "--only",
+        choices=["models", "web", "textures", "audit", "tiles", "crowds", "drawing"],
+        default="models",
+        help="(default: models)",
     )
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)

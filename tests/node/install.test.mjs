@@ -53,7 +53,7 @@ test('bash completes commands, options and their values', () => {
   const complete = (...words) => run('bash', ['-c', `source share/bash-completion/completions/muster
     COMP_WORDS=(muster "$@"); COMP_CWORD=$#; _muster; echo "\${COMPREPLY[@]}"`, 'bash', ...words], { cwd: prefix }).trim();
   assert.equal(complete('b'), 'bake battle');
-  assert.equal(complete('optimize', 'a.glb', '--te'), '--texture-format --texture-budget');
+  assert.equal(complete('optimize', 'a.glb', '--te'), '--texture-format --texture-quality --texture-budget');
   assert.equal(complete('battle', '--path', ''), 'cpu gpu reference');
   assert.equal(complete('optimize', 'town'), '');
 });

@@ -4,14 +4,12 @@
 #include <bit>
 
 #include "base/parallel.hpp"
-#include "image/ktx2/bits.hpp"
 #include "image/ktx2/uastc_fit.hpp"
 
 namespace muster::image::ktx2 {
 namespace {
 
-// Each strip is a zstd frame of its own, so that all cores compress one level.
-constexpr size_t kStripBlocks = 16384;
+constexpr size_t kStripBlocks = 4096;
 // Higher levels find no more in such data.
 constexpr int kZstdLevel = 3;
 
@@ -29,16 +27,15 @@ int distance(const Block& a, const Block& b) {
   return sum;
 }
 
-std::vector<PackedBlock> encode_strip(const Pixels& pixels, const Strip& strip, const Settings& settings) {
+void encode_strip(const Pixels& pixels, const Strip& strip, const Settings& settings, PackedBlock* packed) {
   // About what zstd saves on a block that repeats its neighbour.
   constexpr float kRepeatBits = 64;
   const float price = price_of_a_bit(settings.quality);
   const Grid grid(pixels);
-  std::vector<PackedBlock> packed(grid.columns * (strip.end_row - strip.first_row));
   std::vector<Block> fresh;
   std::vector<size_t> sources(grid.columns);
   std::vector<PackedBlock> fitted(grid.columns);
-  for (size_t y = strip.first_row, i = 0; y < strip.end_row; ++y) {
+  for (size_t y = strip.first_row; y < strip.end_row; ++y) {
     fresh.clear();
     for (size_t x = 0; x < grid.columns; ++x) {
       Block block = read_block(pixels, x, y);
@@ -49,9 +46,8 @@ std::vector<PackedBlock> encode_strip(const Pixels& pixels, const Strip& strip, 
       sources[x] = fresh.size() - 1;
     }
     fit_uastc(fresh, price, fitted.data());
-    for (const size_t source : sources) packed[i++] = fitted[source];
+    for (size_t x = 0; const size_t source : sources) packed[y * grid.columns + x++] = fitted[source];
   }
-  return packed;
 }
 
 }  // namespace
@@ -76,24 +72,27 @@ void decode_uastc(const Container& file, const Pixels& into) {
 
 void encode_uastc(std::span<const Pixels> levels, const Settings& settings, Container& file) {
   std::vector<Strip> strips;
+  std::vector<std::vector<PackedBlock>> blocks;
   double block_count = 0;
   for (size_t level = 0; level < levels.size(); ++level) {
     add_strips(level, Grid(levels[level]), kStripBlocks, strips);
-    block_count += static_cast<double>(Grid(levels[level]).size());
+    block_count += static_cast<double>(blocks.emplace_back(Grid(levels[level]).size()).size());
   }
-  std::vector<std::vector<uint8_t>> frames(strips.size());
   parallel_for(strips.size(), 1, [&](size_t i) {
-    const std::vector<PackedBlock> blocks = encode_strip(levels[strips[i].image], strips[i], settings);
-    const size_t size = blocks.size() * sizeof(PackedBlock);
-    frames[i].resize(ZSTD_compressBound(size));
-    const size_t written = ZSTD_compress(frames[i].data(), frames[i].size(), blocks.data(), size, kZstdLevel);
-    if (ZSTD_isError(written) != 0) throw std::bad_alloc();
-    frames[i].resize(written);
-    settings.advance(static_cast<double>(blocks.size()) / block_count);
+    const Strip& strip = strips[i];
+    encode_strip(levels[strip.image], strip, settings, blocks[strip.image].data());
+    settings.advance(static_cast<double>(Grid(levels[strip.image]).columns * (strip.end_row - strip.first_row)) /
+                     block_count);
   });
-  std::vector<std::vector<uint8_t>> joined(levels.size());
-  for (size_t i = 0; i < strips.size(); ++i) append_bytes(joined[strips[i].image], std::exchange(frames[i], {}));
-  for (std::vector<uint8_t>& level : joined) file.levels.push_back(Bytes::from(std::move(level)));
+  // A level is one frame, since a reader may stop after the first.
+  file.levels.resize(levels.size());
+  parallel_for(levels.size(), 1, [&](size_t level) {
+    const size_t size = blocks[level].size() * sizeof(PackedBlock);
+    const Buffer frame(ZSTD_compressBound(size));
+    const size_t written = ZSTD_compress(frame.data(), frame.size(), blocks[level].data(), size, kZstdLevel);
+    if (ZSTD_isError(written) != 0) throw std::bad_alloc();
+    file.levels[level] = frame.share().slice(0, written);
+  });
 }
 
 }  // namespace muster::image::ktx2

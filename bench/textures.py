@@ -72,5 +72,7 @@ def compare_encoders(images: list[Path]) -> None:
             ours, theirs = encode_both(image, codec)
             rows.append((theirs.seconds / ours.seconds, ours.psnr, ours.psnr - theirs.psnr, ours.size / theirs.size))
             print_row([codec, image.name, *(f"{value:.2f}" for value in rows[-1])])
-        for name, summary in {"least": min, "median": statistics.median, "most": max}.items():
-            print_row([codec, name, *(f"{summary(column):.2f}" for column in zip(*rows, strict=True))])
+        columns = list(zip(*rows, strict=True))
+        summaries = {"least": map(min, columns), "median": map(statistics.median, columns), "most": map(max, columns)}
+        for name, values in summaries.items():
+            print_row([codec, name, *(f"{value:.2f}" for value in values)])

@@ -220,8 +220,8 @@ class Patch {
       const auto check = [&](const dvec3& weights) {
         const size_t known = strays.size();
         if (before.has_near(made.at(weights), error_, any)) return;
-        for (double reach = 1.5 * error_; strays.size() == known && reach < 1e30; reach *= 1.5)
-          before.has_near(made.at(weights), reach, note);
+        double reach = error_;
+        while (strays.size() == known && reach < 1e30) before.has_near(made.at(weights), reach *= 1.5, note);
       };
       std::ranges::for_each(kInnerPoints, check);
       std::ranges::for_each(more_points(made.width() / error_), check);

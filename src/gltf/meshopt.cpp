@@ -57,7 +57,7 @@ std::vector<uint8_t> as_exponential(ByteSpan bytes, int exponent) {
   for (size_t i = 0; i < bytes.size(); i += 4) {
     double mantissa = load<float>(&bytes[i]) * scale;
     int own = exponent;
-    for (; mantissa != static_cast<int32_t>(mantissa); mantissa *= 2) --own;
+    for (; mantissa != static_cast<int32_t>(mantissa); --own) mantissa *= 2;
     store(&filtered[i], (static_cast<uint32_t>(static_cast<int32_t>(mantissa)) & 0xffffff) | static_cast<uint32_t>(own)
                                                                                                  << 24);
   }

@@ -96,7 +96,8 @@ class Encoder {
     std::vector<Strip> strips;
     double owed = phase_ = std::fmod(phase_ + 0.618, 1);
     for (const Strip& strip : strips_of(kSampleStripBlocks)) {
-      if ((owed += share) < 1) continue;
+      owed += share;
+      if (owed < 1) continue;
       owed -= 1;
       strips.push_back(strip);
     }

@@ -105,7 +105,8 @@ SelectorCodebook learn_selectors(const SelectorCodebook& last, const Observation
   const auto newcomer = static_cast<float>(std::max((blocks - recent) / static_cast<double>(size) * 0.6, 1.0));
   double passed = 0;
   for_each_block(seen, [&](const Observation& block) {
-    if (spacing == 0 || (passed += block.loss) < spacing) return;
+    passed += block.loss;
+    if (spacing == 0 || passed < spacing) return;
     passed = std::fmod(passed, spacing);
     counts.try_emplace(block.own, newcomer);
   });

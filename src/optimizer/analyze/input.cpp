@@ -59,8 +59,8 @@ size_t Input::users_of(Id image) const {
 image::Pixels Input::decode(Id image, image::Wanted wanted) const {
   const gltf::Image& source = document.images[image];
   return within("images", image, [&] {
-    image::Pixels pixels = source.tree_path.empty() ? image::decode(source.bytes.span(), wanted)
-                                                    : library->decode(source.tree_path, source.bytes.span());
+    const image::Pixels pixels = source.tree_path.empty() ? image::decode(source.bytes.span(), wanted)
+                                                          : library->decode(source.tree_path, source.bytes.span());
     return source.resize && wanted == image::Wanted::everything ? image::resized(pixels, *source.resize) : pixels;
   });
 }

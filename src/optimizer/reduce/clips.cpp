@@ -128,9 +128,9 @@ void find_still(const gltf::Document& document, const scene::Survey& survey, dou
 }
 
 void reduce_keys(Channel& channel, const Track& track, double tolerance, bool sets_length) {
-  Ids keys = !channel.is_still                 ? track.needed_keys(tolerance / 2)
-             : sets_length && track.size() > 1 ? Ids{0, static_cast<Id>(track.size() - 1)}
-                                               : Ids{0};
+  const Ids keys = !channel.is_still                 ? track.needed_keys(tolerance / 2)
+                   : sets_length && track.size() > 1 ? Ids{0, static_cast<Id>(track.size() - 1)}
+                                                     : Ids{0};
   const bool pays =
       channel.is_still || (keys.size() + kFewestKeysWorthDropping <= track.size() && 2 * keys.size() <= track.size());
   if (pays) channel.times = track.times_at(keys);

@@ -16,7 +16,7 @@ class Track {
   size_t size() const { return times_.size(); }
   float end() const { return times_.back(); }
   /// How far its keys get from a value; for rotations, in radians.
-  double distance_from(std::span<const float> value) const;
+  double distance_from(std::span<const float> other) const;
   std::span<const float> value(size_t key) const { return std::span(values_).subspan(key * width_, width_); }
 
   /// Whether two keys are so near half a turn apart that rounding could send it the other way round.

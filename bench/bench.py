@@ -108,6 +108,14 @@ def compare_downloads(models: list[Path]) -> None:
             label = ""
 
 
+def time_three(models: list[Path]) -> None:
+    pairs: list[Path] = []
+    for model in models:
+        pairs += [model, WORK / "for-three" / f"{name_of(model)}.glb"]
+        subprocess.run([MUSTER, "optimize", model, "-o", pairs[-1], "--quiet"], check=True)
+    subprocess.run(["node", PROJECT / "bench/three.mjs", *pairs], check=True)
+
+
 def time_audit_and_verify() -> None:
     library = sample("library", "library", 21864)
     works = sample("works", "works.glb", 20000)
@@ -190,7 +198,7 @@ def main() -> None:
     )
     parser.add_argument(
         "--only",
-        choices=["models", "web", "textures", "audit", "tiles", "crowds", "drawing"],
+        choices=["models", "web", "textures", "three", "audit", "tiles", "crowds", "drawing"],
         default="models",
         help="(default: models)",
     )
@@ -207,6 +215,8 @@ def main() -> None:
         compare_downloads(models or corpus_scenes())
     elif options.only == "textures":
         compare_encoders(models)
+    elif options.only == "three":
+        time_three(models or [*corpus_scenes(), sample("works", "works.glb", 20000)])
     elif options.only == "audit":
         time_audit_and_verify()
     elif options.only == "tiles":

@@ -34,6 +34,14 @@ def run_shard(command: Sequence[str], shard: int, shards: int) -> Report:
 
 def join(first: Any, second: Any, key: str = "") -> Any:
     """Adds two reports, or two values from the same place in them."""
+    if key == "properties":
+        matched = sorted({*first["matchedRows"], *second["matchedRows"]})
+        objects = first["unmatchedObjects"] + second["unmatchedObjects"]
+        return first | {
+            "matchedRows": matched,
+            "unmatchedRows": first["rows"] - len(matched),
+            "unmatchedObjects": objects,
+        }
     if isinstance(first, dict):
         return first | {
             name: join(first[name], value, name) if name in first else value for name, value in second.items()

@@ -1,6 +1,6 @@
-"""Packs a finished build as a relocatable tarball and a conda package, in BUILD/package. Run it as `pixi run package`.
+"""Packs a finished build as a tarball, a conda package and two npm packages, in BUILD/package. Run `pixi run package`.
 
-Both hold the same tree, which needs only glibc: every other library is in lib/muster, with its licence.
+Those of the program hold the same tree, which needs only glibc: every other library is in lib/muster, with its licence.
 """
 
 import hashlib
@@ -11,9 +11,11 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Callable
 from pathlib import Path
 
 ENVIRONMENT = Path(os.environ["CONDA_PREFIX"]).resolve()
+PROJECT = Path(__file__).resolve().parent.parent
 GLIBC = "2.28"  # of the sysroot in pixi.toml
 # ImGui's SDL2 opens it at start-up, where ldd cannot see.
 OPENED_LATE = {"libSDL2-2.0.so.0": "libSDL3.so.0"}
@@ -100,6 +102,33 @@ def make_channel(tree: Path, version: str, channel: Path) -> Path:
     return package
 
 
+def pack_for_npm(source: Path, manual: str, version: str, folder: Path, add: Callable[[Path], object]) -> Path:
+    stage = folder / "npm"
+    shutil.copytree(source, stage)
+    shutil.copy(PROJECT / "LICENSE", stage)
+    shutil.copy(PROJECT / manual, stage / "README.md")
+    manifest = json.loads((stage / "package.json").read_text()) | {"version": version}
+    (stage / "package.json").write_text(json.dumps(manifest, indent=2))
+    add(stage)
+    name = output_of("npm", "pack", "--silent", "--pack-destination", folder, stage).strip()
+    shutil.rmtree(stage)
+    return folder / name
+
+
+def make_npm_packages(tree: Path, version: str, folder: Path) -> list[Path]:
+    def add_program(stage: Path) -> None:
+        for part in ("bin", "lib/muster", "share/doc/muster/licenses"):
+            shutil.copytree(tree / part, stage / part)
+
+    def add_types(stage: Path) -> None:
+        output_of(PROJECT / "node_modules/.bin/tsc", "-p", PROJECT / "js/tsconfig.json", "--outDir", stage / "types")
+
+    return [
+        pack_for_npm(PROJECT / "js/cli", "README.md", version, folder, add_program),
+        pack_for_npm(PROJECT / "js/three", "docs/three.md", version, folder, add_types),
+    ]
+
+
 def main() -> None:
     build = Path(sys.argv[1] if len(sys.argv) > 1 else "build").resolve()
     version = output_of(build / "bin/muster", "--version").split()[1]
@@ -110,7 +139,8 @@ def main() -> None:
     tarball = folder / f"muster-{version}-linux-x86_64.tar.gz"
     with tarfile.open(tarball, "w:gz", compresslevel=6) as archive:
         archive.add(tree, tree.name, filter=without_owner)
-    print(tarball, make_channel(tree, version, folder / "channel"), sep="\n")
+    for_npm = make_npm_packages(tree, version, folder)
+    print(tarball, make_channel(tree, version, folder / "channel"), *for_npm, sep="\n")
     shutil.rmtree(tree)
 
 

@@ -32,6 +32,7 @@ Json to_json(const DeepAudit& deep) {
   const auto repeat = [](const RepeatGroup& group) {
     return Json::object({{"example", group.example}, {"copies", group.copies}, {"breakEven", group.break_even}});
   };
+  const auto pair = [](const ObjectPair& names) { return Json::array_of(names); };
   return Json::object(
       {{"reachableDraws", deep.reachable_draws},
        {"reasons", Json::map(deep.reasons, [](const DrawReason& reason) { return optimizer::to_json(reason); })},
@@ -39,7 +40,11 @@ Json to_json(const DeepAudit& deep) {
        {"openness", deep.openness()},
        {"borderEdges", deep.border_edges},
        {"insideOut", Json::array_of(deep.inside_out)},
-       {"needlessBlending", Json::array_of(deep.needless_blending)}});
+       {"needlessBlending", Json::array_of(deep.needless_blending)},
+       {"duplicateCount", deep.duplicate_count},
+       {"duplicates", Json::map(deep.duplicates, pair)},
+       {"zFightingCount", deep.z_fighting_count},
+       {"zFighting", Json::map(deep.z_fighting, pair)}});
 }
 
 /// Straight to text, as a library has tens of thousands.

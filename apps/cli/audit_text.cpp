@@ -54,12 +54,21 @@ void print_deep(const Audit& audit, size_t top) {
   Rows repeats = {{"file", "such as", "copies", "break-even"}};
   Rows inside_out = {{"file", "object"}};
   Rows blending = {{"file", "material"}};
+  Rows duplicates = {{"file", "object", "the same as"}};
+  Rows fights = {{"file", "object", "against"}};
+  uint64_t duplicate_count = 0;
+  uint64_t fight_count = 0;
   for (const auto& [file, deep] : files) {
     optimizer::add_report(total, {.reasons = deep->reasons});
     for (const RepeatGroup& group : deep->repeats)
       repeats.push_back({*file, group.example, grouped(group.copies), grouped(group.break_even)});
     for (const std::string& name : deep->inside_out) inside_out.push_back({*file, name});
     for (const std::string& name : deep->needless_blending) blending.push_back({*file, name});
+    for (const auto& [first, second] : deep->duplicates) duplicates.push_back({*file, second, first});
+    for (const auto& [first, second] : deep->z_fighting)
+      fights.push_back({*file, first, first == second ? "itself" : second});
+    duplicate_count += deep->duplicate_count;
+    fight_count += deep->z_fighting_count;
   }
   print_reasons("What optimize would leave", total.reasons);
   print_section("Repeats, and the copies from which instancing pays", repeats, "llrr", top, repeats.size() - 1);
@@ -70,6 +79,8 @@ void print_deep(const Audit& audit, size_t top) {
   print_section("Most open", open, "lrr", top, open.size() - 1);
   print_section("Inside out", inside_out, "ll", top, inside_out.size() - 1);
   print_section("Blended, though nothing can be seen through it", blending, "ll", top, blending.size() - 1);
+  print_section("There twice", duplicates, "lll", top, duplicate_count);
+  print_section("Faces that fight for depth", fights, "lll", top, fight_count);
 }
 
 }  // namespace

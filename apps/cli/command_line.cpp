@@ -110,6 +110,13 @@ CLI::App& add_optimize(CLI::App& app, Common& common, OptimizeCommand& optimize)
   optimizer::for_each_option(optimize.options,
                              [&](const OptionInfo& info, auto& target) { add_option(command, info, target); });
   command.validate_optional_arguments();  // or a bare --quantize takes IN for its value
+  command
+      .add_option("--properties", optimize.options.properties, "Give the objects the columns of a CSV or JSON table")
+      ->type_name("FILE");
+  command
+      .add_option("--properties-key", optimize.options.properties_key,
+                  "The column that names the object (default: name, or the first)")
+      ->type_name("KEY");
   command.add_flag("--dry-run", optimize.options.dry_run, "Report what would be done, and write nothing");
 
   command.add_option("--shard", optimize.shard, "Do only the Kth of N shares of a tileset or folder")->type_name("K/N");
@@ -126,7 +133,7 @@ CLI::App& add_audit(CLI::App& app, Common& common, AuditCommand& audit) {
                   "  muster audit assets --max-draws 20 --quiet");
   command.add_option("PATH", audit.paths, "Models, tiles, tilesets and folders")->type_name("");
   command.add_flag("--deep", audit.options.deep,
-                   "Read geometry too: reachable draws, repeats, open and inside-out shells");
+                   "Read geometry too: reachable draws, repeats, duplicates, open and inside-out shells");
   const auto add_format = [&](const std::string& name, std::optional<std::string>& target, const std::string& what) {
     command
         .add_option_function<std::string>(

@@ -34,6 +34,8 @@ ExitCode OptimizeCommand::run(const Common& common) const {
   const double milliseconds = clock.lap();
   if (common.json) {
     Json document = optimizer::to_json(report);
+    // Only the reports of shards need it, to be added up.
+    if (Json* join = document.find("properties"); join != nullptr && chosen.shard_count == 1) join->take("matchedRows");
     document.edit("input") = input;
     document.edit("output") = options.dry_run ? Json() : Json(output);
     if (!preset.empty()) document.edit("options") = flags_of(options);

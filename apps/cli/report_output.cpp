@@ -46,6 +46,13 @@ void print_report(const Report& report, double milliseconds) {
     print("\n" + bold("Why it grew"));
     for (const Growth& growth : report.growth) print(text("  {}: {}", byte_size(growth.bytes), growth.cause));
   }
+  if (const PropertyJoin& join = report.properties; join.rows > 0) {
+    print("\n" + bold("Properties"));
+    print(text("  {} of {} found no object, and {} no row", grouped(join.unmatched_rows()), counted(join.rows, "row"),
+               counted(join.unmatched_objects, "object")));
+    if (join.matched_rows.empty())
+      print("  pass --properties-key with the column that holds the objects' names, or one of their extras");
+  }
   if (!report.new_requirements.empty() || !report.notes.empty() || report.rigid_to_skin_saves > 0)
     print("\n" + bold("Notes"));
   if (report.rigid_to_skin_saves > 0)

@@ -1,5 +1,5 @@
 import { Box3, Matrix4, Vector3 } from 'three';
-import { Crowd } from './crowd.js';
+import { Crowd } from 'muster-three';
 import { loadModel, query, scene, start } from './stage.js';
 
 const gltf = await loadModel('../../build/soldier.baked.glb');

@@ -1,4 +1,4 @@
-// What the two pages share: a loader, a lit scene to orbit, and a line of status.
+// A loader, a lit scene to orbit, and a line of status.
 import {
   Color, DirectionalLight, HemisphereLight, PerspectiveCamera, Scene, Sphere, Vector3, WebGLRenderer,
 } from 'three';

@@ -46,6 +46,9 @@ struct RepeatGroup {
   uint64_t break_even = 0;  ///< the copies from which a draw of instances costs less than merging them
 };
 
+/// Two objects, by name.
+using ObjectPair = std::array<std::string, 2>;
+
 struct DeepAudit {
   uint64_t reachable_draws = 0;
   std::vector<DrawReason> reasons;
@@ -54,6 +57,12 @@ struct DeepAudit {
   uint64_t border_edges = 0;
   std::vector<std::string> inside_out;         ///< names of objects
   std::vector<std::string> needless_blending;  ///< names of materials
+  /// Objects that have the same triangles in the same place as an earlier one, and the first few with those.
+  uint64_t duplicate_count = 0;
+  std::vector<ObjectPair> duplicates;
+  /// Pairs of other objects whose faces lie on each other and differ in look, and the first few.
+  uint64_t z_fighting_count = 0;
+  std::vector<ObjectPair> z_fighting;
 
   double openness() const { return edges == 0 ? 0 : static_cast<double>(border_edges) / static_cast<double>(edges); }
 };

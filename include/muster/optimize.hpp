@@ -100,6 +100,10 @@ struct Options {
   /// Told how many texels of a lone model are encoded as KTX2, from one thread at a time. The total grows once, between
   /// its atlases and its other images.
   std::function<void(size_t done, size_t total)> texture_progress;
+  /// If set, a CSV or JSON table whose columns the objects get as properties.
+  std::filesystem::path properties;
+  /// The column that says which object a row is for; by default `name`, or else the first.
+  std::string properties_key;
 };
 
 /// Options to start from; set any of them afterwards.

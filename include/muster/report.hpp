@@ -62,6 +62,15 @@ struct Growth {
   uint64_t bytes = 0;
 };
 
+/// What came of `Options::properties`.
+struct PropertyJoin {
+  uint64_t rows = 0;
+  std::vector<uint32_t> matched_rows;  ///< the numbers of those that found an object, in order
+  uint64_t unmatched_objects = 0;
+
+  uint64_t unmatched_rows() const { return rows - matched_rows.size(); }
+};
+
 struct Report {
   Counts before;
   Counts after;
@@ -84,6 +93,7 @@ struct Report {
   std::vector<PatternUse> patterns;
   std::vector<Growth> growth;  ///< largest first
   std::string allowed;         ///< the loss that the output records, or one file of it; empty if there is none
+  PropertyJoin properties;
 };
 
 }  // namespace muster

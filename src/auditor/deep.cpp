@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "auditor/overlaps.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "geometry/shell.hpp"
@@ -19,6 +20,7 @@ namespace {
 using optimizer::Input;
 
 constexpr size_t kMostListed = 10;
+constexpr size_t kMostPairsListed = 100;
 
 void add_name(std::vector<std::string>& names, std::string name) {
   if (names.size() < kMostListed && std::ranges::count(names, name) == 0) names.push_back(std::move(name));
@@ -80,6 +82,17 @@ void list_repeats(const Input& input, const optimizer::Plan& plan, DeepAudit& de
   deep.repeats.resize(std::min(deep.repeats.size(), kMostListed));
 }
 
+void list_overlaps(const Input& input, DeepAudit& deep) {
+  const auto list = [&](const std::vector<std::array<Id, 2>>& pairs, uint64_t& count, std::vector<ObjectPair>& names) {
+    count += pairs.size();
+    for (size_t i = 0; i < pairs.size() && names.size() < kMostPairsListed; ++i)
+      names.push_back({name_of(input, pairs[i][0]), name_of(input, pairs[i][1])});
+  };
+  const Overlaps overlaps = find_overlaps(input.document, input.survey);
+  list(overlaps.duplicates, deep.duplicate_count, deep.duplicates);
+  list(overlaps.z_fighting, deep.z_fighting_count, deep.z_fighting);
+}
+
 }  // namespace
 
 void audit_deeply(FileAudit& audit, const Path& root, bool is_tile) {
@@ -101,6 +114,7 @@ void audit_deeply(FileAudit& audit, const Path& root, bool is_tile) {
     optimizer::add_report(reasons, {.reasons = plan.reasons});
     list_repeats(input, plan, deep);
     measure_shells(input, deep);
+    list_overlaps(input, deep);
     for (const image::Info& info : input.images) texture_bytes += info.gpu_bytes();
   });
   deep.reasons = std::move(reasons.reasons);

@@ -130,6 +130,12 @@ struct Mesh {
   double coarsest_step = std::numeric_limits<double>::infinity();
 };
 
+/// A row of a property table.
+struct TableRow {
+  Id table;
+  Id row;
+};
+
 struct Node {
   std::string name;
   Id mesh = kNone;
@@ -139,6 +145,8 @@ struct Node {
   Ids children;
   std::variant<Trs, dmat4> transform;
   Json rest;
+  std::optional<TableRow> row;  ///< of an object table, if one describes this node too
+  bool is_helper = false;       ///< muster made it, to hold its parent's mesh or the whole scene
 
   dmat4 matrix() const;
 };
@@ -197,7 +205,9 @@ struct Document {
   std::vector<View> views;
 
   Foreign foreign;
-  std::string meshopt;           ///< the extension that compresses the buffer views, if any
+  std::string meshopt;  ///< the extension that compresses the buffer views, if any
+  /// Rows of two object tables that describe one node, the later first. Set if the file links its objects at all.
+  std::optional<std::vector<std::array<TableRow, 2>>> same_rows;
   bool is_for_download = false;  ///< views are stored to be small after gzip or brotli, and not before
 
   /// KHR_texture_transform is used and not declared. three.js then ignores it, and other viewers do not.

@@ -54,6 +54,12 @@ void file_images_by_content(Document& document) {
   }
 }
 
+Json& edit_asset_extras(Json& root) {
+  Json& extras = root.edit("asset").edit("extras");
+  if (!extras.is_null() && !extras.is_object()) extras = Json::object({{"value", extras}});
+  return extras;
+}
+
 void set_image(Document& document, Json& texture, Id image) {
   const image::Codec codec = image::codec_of(document.images[image].bytes.span());
   const std::string_view needed = codec == image::Codec::webp ? kWebp : codec == image::Codec::ktx2 ? kBasisu : "";

@@ -33,6 +33,9 @@ void for_each_extension(const Json& json, const ExtensionVisitor& visit);
 
 /// Moves each WebP into its extension, and each PNG or JPEG into its texture's own source. Converters mislabel them.
 void file_images_by_content(Document& document);
+/// For records of our own. Extras that are not an object move into one, as its `value`.
+Json& edit_asset_extras(Json& root);
+
 /// Makes the image a texture's only one, under the extension that its bytes need.
 void set_image(Document& document, Json& texture, Id image);
 

@@ -10,6 +10,7 @@
 #include "gltf/draco.hpp"
 #include "gltf/extensions.hpp"
 #include "gltf/foreign.hpp"
+#include "gltf/links.hpp"
 #include "gltf/meshopt.hpp"
 #include "gltf/repair.hpp"
 #include "gltf/validate.hpp"
@@ -319,6 +320,7 @@ Document read(const Bytes& file, const Location& location) {
   unused.clear_broken(document);
   check_contents(document, unused);
   unused.clear_broken(document);
+  read_links(document);
   if (document.scenes.empty() && !document.nodes.empty()) add_scene_of_roots(document);
   return std::move(document);
 }

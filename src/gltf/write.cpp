@@ -9,6 +9,7 @@
 #include "gltf/extensions.hpp"
 #include "gltf/foreign.hpp"
 #include "gltf/layout.hpp"
+#include "gltf/links.hpp"
 #include "gltf/uri.hpp"
 #include "image/image.hpp"
 
@@ -116,6 +117,7 @@ class JsonBody {
     Json root = document.root;
     const Json declared = root.take("extensionsUsed");
     Json wanted = root.take("extensionsRequired");
+    if (Json links = links_of(document); !links.is_null()) edit_asset_extras(root).edit(kLinks) = std::move(links);
     note_extensions(root);
     for (const Json& name : declared.items()) {
       if (name.is_string() && !is_known_extension(name.string())) used_.emplace(name.string());

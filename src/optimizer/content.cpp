@@ -105,6 +105,7 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
     return document.foreign.names_buffers ? "an extension refers to its buffers" : "custom shaders";
   }
 
+  const bool has_joined = source.properties->join(document, report);
   Tile edited = leaf;
   if (leaf.container == Container::b3dm && chosen.ids && !some_and_all_have_ids(document).first)
     add_batch_table(document, edited);
@@ -121,7 +122,7 @@ std::string_view optimize_leaf(const Source& source, const Path& output, const O
   if (keeps_byte_limit(options) && overspent > 1 && thrift > kLeastThrift)
     return optimize_leaf(source, output, chosen, clock, leaf, content, thrift * (thrift == 1 ? 0.9 : 0.5) / overspent);
 
-  const bool gains = report.after.draws < report.before.draws || report.single_sided > 0 ||
+  const bool gains = has_joined || report.after.draws < report.before.draws || report.single_sided > 0 ||
                      options.compression != Compression::keep || options.quantize || recodes_images(options) ||
                      options.simplify || options.simplify_clips;
   // A lone model is written anew if it changes its form, or has files that must be gathered.

@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "muster/optimize.hpp"
 #include "optimizer/analyze/input.hpp"
+#include "optimizer/metadata/properties.hpp"
 #include "tiles/tree.hpp"
 
 namespace muster::optimizer {
@@ -17,6 +18,7 @@ struct Source {
   const tiles::Folder* folder;  ///< null in memory
   std::string path;             ///< in that folder
   ImageLibrary* library;        ///< null for a lone file, whose images are all embedded
+  const PropertyFile* properties;
   /// Asked for each file that would go beside the output, with the files that have been read.
   std::function<bool(const OutputFile&, const Content&)> claim;
 };

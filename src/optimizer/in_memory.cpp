@@ -10,8 +10,9 @@ Optimized optimize(std::span<const uint8_t> model, const Options& options) {
   Optimized optimized;
   with_threads(options.threads, [&] {
     Stopwatch clock;
+    const optimizer::PropertyFile properties(options);
     optimizer::Content content = optimizer::optimize_content(
-        {Bytes::borrow(model), tiles::Role::model, nullptr, {}, nullptr}, {}, options, clock);
+        {Bytes::borrow(model), tiles::Role::model, nullptr, {}, nullptr, &properties}, {}, options, clock);
     const OutputFile& file = content.files.back();
     optimized.report = std::move(content.report);
     optimized.report.files = 1;

@@ -42,6 +42,7 @@ Hash hash_value(const std::vector<std::string>& values) {
 
 void check_options(const Options& options) {
   for_each_option(options, [](const OptionInfo& info, const auto& value) { check_range(info, value); });
+  if (options.properties.empty() && !options.properties_key.empty()) fail("--properties-key needs --properties");
   if (options.shard_count == 0 || options.shard > options.shard_count) fail("--shard must be K/N, with K from 1 to N");
 }
 

@@ -27,7 +27,7 @@ void for_each_option(AnyOptions& options, const Visit& visit) {
                           texture_budget, page_size, single_side_openness, compression, quantize, texture_format,
                           rigid_to_skin, root, threads, dry_run, verify, shard, shard_count, progress, keep_materials,
                           engine_names, max_draws, max_texture_size, texture_quality, simplify, simplify_clips,
-                          cut_triangles, price_download, texture_progress] = options;
+                          cut_triangles, price_download, texture_progress, properties, properties_key] = options;
   using Info = OptionInfo;
   visit(Info{"--compress", "", "Geometry compression (default: keep the input's)"}, compression);
   visit(Info{"--quantize", "[DISTANCE]", "Store vertices in fewer bits, moving none by more than this (default: 0.001)",

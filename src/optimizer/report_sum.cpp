@@ -72,6 +72,10 @@ void add_report(Report& total, const Report& part) {
   std::ranges::sort(total.growth, [](const Growth& a, const Growth& b) {
     return std::tie(b.bytes, a.cause) < std::tie(a.bytes, b.cause);
   });
+  std::vector<uint32_t> matched;
+  std::ranges::set_union(total.properties.matched_rows, part.properties.matched_rows, std::back_inserter(matched));
+  total.properties = {std::max(total.properties.rows, part.properties.rows), std::move(matched),
+                      total.properties.unmatched_objects + part.properties.unmatched_objects};
   total.allowed = std::max(total.allowed, part.allowed);
   unite(total.notes, part.notes, std::identity());
   total.failures.insert(total.failures.end(), part.failures.begin(), part.failures.end());
@@ -104,6 +108,12 @@ Json to_json(const Report& report) {
   json.edit("newRequirements") = Json::map(report.new_requirements, [](const NewRequirement& need) {
     return Json::object({{"extension", need.extension}, {"avoidWith", need.avoid_with}});
   });
+  if (const PropertyJoin& join = report.properties; join.rows > 0) {
+    json.edit("properties") = Json::object({{"rows", join.rows},
+                                            {"unmatchedRows", join.unmatched_rows()},
+                                            {"unmatchedObjects", join.unmatched_objects},
+                                            {"matchedRows", Json::array_of(join.matched_rows)}});
+  }
   json.edit("allowed") = report.allowed;
   json.edit("notes") = Json::array_of(report.notes);
   json.edit("copied") = Json::map(report.copied, [](const Copied& copied) {
@@ -142,6 +152,8 @@ Report report_from_json(const Json& json) {
   for (const Json& item : json["patterns"].items())
     report.patterns.push_back({words(item["option"]), whole(item["matches"]), words(item["nearMiss"])});
   for (const Json& item : json["growth"].items()) report.growth.push_back({words(item["cause"]), whole(item["bytes"])});
+  report.properties = {whole(json["properties"]["rows"]), {}, whole(json["properties"]["unmatchedObjects"])};
+  for (const Json& row : json["properties"]["matchedRows"].items()) report.properties.matched_rows.push_back(row.id());
   report.allowed = words(json["allowed"]);
   report.notes = strings_of(json["notes"]);
   return report;

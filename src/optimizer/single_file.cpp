@@ -53,10 +53,11 @@ Report optimize_file(const Path& input, const Path& output, const Options& optio
     protect_sources(content);
     return outputs.try_claim(file, output);
   };
+  const PropertyFile properties(options);
   const tiles::Folder folder(input.parent_path(), options.root);
   const std::string name = input.filename().string();
   Content content =
-      optimize_content({bytes, tiles::Role::model, &folder, name, nullptr, claim}, output, options, clock);
+      optimize_content({bytes, tiles::Role::model, &folder, name, nullptr, &properties, claim}, output, options, clock);
 
   std::set<std::string> copied;
   std::vector<OutputFile> files =

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include "base/error.hpp"
+#include "gltf/extensions.hpp"
 
 namespace muster::scene {
 namespace {
@@ -50,8 +51,7 @@ void write_allowances(gltf::Document& document, const Allowances& allowances) {
   if (allowances.motion) record.edit("motion") = *allowances.motion;
   if (allowances.has_etc1s) record.edit("etc1s") = true;
   if (record.is_null() && !document.root["asset"]["extras"].has(kKey)) return;
-  Json& extras = document.root.edit("asset").edit("extras");
-  if (!extras.is_null() && !extras.is_object()) extras = Json::object({{"value", extras}});
+  Json& extras = gltf::edit_asset_extras(document.root);
   extras.take(kKey);
   if (!record.is_null()) extras.edit(kKey) = std::move(record);
 }

@@ -58,8 +58,9 @@ class TreeRun {
     if (options.dry_run) return;
     refuse_overlap();
     for (const Entry& entry : tree_.entries) outputs_.claim(output / entry.path);
-    journal_.emplace(output / text(".muster-{}-of-{}", shard(), options.shard_count),
-                     mix(optimizer::fingerprint(options), fs::weakly_canonical(input).string()));
+    journal_.emplace(
+        output / text(".muster-{}-of-{}", shard(), options.shard_count),
+        hash_of(optimizer::fingerprint(options), properties_.hash(), fs::weakly_canonical(input).string()));
   }
 
   Report run() {
@@ -196,8 +197,8 @@ class TreeRun {
       failed.report.before.download_bytes = tiles::download_size({bytes}, kSampleBytes);
       if (!entry.is_drawn()) return failed;
       Content content = in_file(input, [&] {
-        return optimizer::optimize_content({bytes, entry.role, &tree_.folder, entry.path, &shared_, claim}, output,
-                                           options_, clock);
+        return optimizer::optimize_content(
+            {bytes, entry.role, &tree_.folder, entry.path, &shared_, &properties_, claim}, output, options_, clock);
       });
       content.report.before.download_bytes = failed.report.before.download_bytes;
       return content;
@@ -302,6 +303,7 @@ class TreeRun {
 
   const Path& output_;
   const Options& options_;
+  optimizer::PropertyFile properties_{options_};
   tiles::Tree tree_;
   SharedImages shared_;
   tiles::Outputs outputs_;

@@ -1,7 +1,7 @@
 // Runs in the browser: holds examples/three/crowd.js against three.js playing the same clips on ordinary copies.
 import { AnimationMixer, Box3, Group, LoopOnce, LoopRepeat, Matrix4, Vector3 } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
-import { Crowd } from '../../examples/three/crowd.js';
+import { Crowd } from 'muster-three';
 import { Studio, changed, load } from './studio_page.js';
 
 const PLAYS = [{ phase: 0.13 }, { phase: 0.58, speed: 1.7 }, { phase: 0.91 }, { phase: 0.4, loop: false }];

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build, muster, onPath, project, sample, scratch } from './support.mjs';
@@ -10,7 +10,7 @@ import { build, muster, onPath, project, sample, scratch } from './support.mjs';
 const folder = scratch('install');
 const town = sample('town', join(folder, 'town.glb'), 36);
 const run = (command, args, options = {}) => execFileSync(command, args, { cwd: folder, encoding: 'utf8', ...options });
-const [tarball, condaPackage] = run('python', [join(project, 'tools/package.py'), build]).trim().split('\n');
+const [tarball, condaPackage, ...forNpm] = run('python', [join(project, 'tools/package.py'), build]).trim().split('\n');
 run('tar', ['xf', tarball]);
 const prefix = join(folder, readdirSync(folder).find((name) => name.startsWith('muster-')));
 const drawsAfter = (program) => JSON.parse(run(program, ['optimize', town, '--dry-run', '--json'], { env: {} })).after.draws;
@@ -23,6 +23,27 @@ test('the tarball runs, and loads nothing from where it was built', () => {
   const { status, stderr } = spawnSync(join(prefix, 'bin/muster'), ['view', town], { env: {}, encoding: 'utf8' });
   assert.equal(status, 2);
   assert.match(stderr, programs.some((path) => path.endsWith('-stage')) ? /no display/ : /MUSTER_RENDERER/);
+});
+
+test('npm installs the program and the library, whose types pass a strict check', () => {
+  const app = join(folder, 'app');
+  mkdirSync(app);
+  writeFileSync(join(app, 'package.json'), '{"type": "module"}');
+  run('npm', ['install', '--offline', '--silent', ...forNpm], { cwd: app });
+  assert.equal(JSON.parse(run('npx', ['--offline', 'muster', 'optimize', town, '--dry-run', '--json'], { cwd: app })).after.draws, 3);
+  const elsewhere = "data:text/javascript,Object.defineProperty(process, 'platform', { value: 'darwin' })";
+  const { status, stderr } = spawnSync('node', ['--import', elsewhere, join(app, 'node_modules/muster/muster.mjs')], { encoding: 'utf8' });
+  assert.deepEqual([status, /only on Linux x86-64, and this is darwin/.test(stderr)], [2, true]);
+
+  writeFileSync(join(app, 'main.ts'), `import { Objects, type SceneObject } from 'muster-three';
+    import { ObjectTable } from 'muster-three/table';
+    export function paint(objects: Objects, table: ObjectTable): SceneObject[] {
+      objects.setColor(objects.byName('door'), 'red');
+      // @ts-expect-error: a name is not an object
+      objects.setOpacity('door', 0.5);
+      return table.nodes;
+    }`);
+  run('npx', ['tsc', '--ignoreConfig', '--strict', '--noEmit', '--module', 'nodenext', join(app, 'main.ts')], { cwd: project });
 });
 
 test('pixi installs the conda package', () => {

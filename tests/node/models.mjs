@@ -110,6 +110,22 @@ export function oddObjects(path) {
   return builder.write(path);
 }
 
+/** A group whose parts merge, stay, or do half of each with no name, beside some boxes. */
+export function cart(path) {
+  const builder = new Builder();
+  const [grey, paint] = [builder.material([0.5, 0.5, 0.5, 1]), builder.material([0.8, 0.1, 0, 1], { name: 'paint' })];
+  const solid = (material, ...size) => builder.primitive(box(...size), material);
+  const morphing = (...size) => ({ ...solid(paint, ...size), targets: [{ POSITION: solid(grey).attributes.POSITION }] });
+  const parent = builder.node({ name: 'cart', rotation: [0, 0.6, 0, 0.8] });
+  for (let i = 0; i < 4; i++) builder.node({ name: `wheel ${i}`, extras: { axle: i >> 1 } }, [solid(grey, 1 + i / 9)], { parent });
+  for (let i = 0; i < 2; i++) builder.node({ name: `flag ${i}` }, [solid(paint, 2 + i)], { parent });
+  for (let i = 0; i < 2; i++) builder.node({ extras: { half: true } }, [solid(grey), morphing(1, 1)], { parent });
+  const mast = builder.node({ name: 'mast' }, [morphing()], { parent });
+  builder.node({ name: 'lamp', translation: [0, 1.5, 0] }, [solid(paint)], { parent: mast });
+  for (let i = 0; i < 3; i++) builder.node({ name: `stone ${i}`, translation: [-3, 0, 2 * i] }, [solid(grey, 0.5)]);
+  return builder.write(path);
+}
+
 /** Three boxes in a row, whose names and extras look like HTML. */
 export function markedUp(path) {
   const builder = new Builder();

@@ -1,6 +1,6 @@
-// Runs in the browser: holds examples/three/objects.js on an optimized file against plain three.js on its source.
+// Runs in the browser: holds `Objects` on an optimized file against plain three.js on its source.
 import { AnimationMixer, Box3, MeshBasicMaterial, Raycaster, Vector3 } from 'three';
-import { Objects } from '../../examples/three/objects.js';
+import { Objects } from 'muster-three';
 import { Studio, changed, countOutside, load } from './studio_page.js';
 
 const MOST_RAYS = 150;
@@ -110,10 +110,10 @@ export async function inspect(sourceName, resultName, { names = [], seconds = 0 
     const isOnObject = (hit) => objects.at(hit) === object;
     const countHits = () => meshes.flatMap((mesh) => cast(mesh, result)).filter(isOnObject).length;
 
-    objects.highlight(object, 'magenta');
+    objects.highlight(object, 'magenta', { descendants: false });
     const highlighted = compare(shootSourceWith({ color: 'magenta' }), studio.shoot(result.scene));
     objects.highlight();
-    objects.hide(object);
+    objects.hide(object, { descendants: false });
     const hidden = compare(shootSourceWith({ visible: false }), studio.shoot(result.scene));
     const hitsWhileHidden = countHits();
     objects.show(object);

@@ -19,6 +19,7 @@ loader.setKTX2Loader(new KTX2Loader().setTranscoderPath('/node_modules/three/exa
 export const load = (name) => loader.loadAsync(`/scratch/${name}`);
 
 export class Studio {
+  renderer = renderer;
   scene = new Scene();
   camera = new PerspectiveCamera(45);
 

@@ -1,10 +1,10 @@
-// Runs the modules and pages of examples/three in Chromium.
+// Runs the package for three.js, and the crowd page, in Chromium.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { useBrowser } from './browser.mjs';
-import { OWN_ROWS, markedUp, oddObjects, ownIds, rockets, tumbler } from './models.mjs';
+import { OWN_ROWS, cart, oddObjects, ownIds, rockets, tumbler } from './models.mjs';
 import { muster, project, sample, scratch, withoutBrowser } from './support.mjs';
 
 const [IMPORT_MAP] = readFileSync(join(project, 'examples/three/crowd.html'), 'utf8')
@@ -75,6 +75,60 @@ describe('in three.js', { skip: withoutBrowser }, () => {
     }
   });
 
+  function expectSame(seen, mostAddedDraws = 0) {
+    const message = JSON.stringify(seen);
+    assert.ok(seen.changed > 100 && seen.wrong <= seen.changed / 20 && seen.addedDraws <= mostAddedDraws, message);
+    assert.ok(seen.picks > 10 && seen.wrongPicks <= seen.picks / 100, message);
+  }
+
+  async function expectChange(source, options, kind, pattern, view) {
+    const { output, report } = run('optimize', source, ...options);
+    const seen = await call('changes', 'change', basename(source), output, kind, pattern, view);
+    expectSame(seen, kind === 'opacity' ? report.after.draws : 0);
+    assert.deepEqual([seen.holdsBounds, seen.leftOver], [true, 0]);
+  }
+
+  for (const kind of ['color', 'opacity', 'hide', 'move']) {
+    test(`${kind}: merged, instanced and skinned objects change as their nodes do, and a parent carries its children`, async () => {
+      // See-through objects of one draw are not sorted, so those are of one colour.
+      await expectChange(cart(at('cart.gltf')), [], kind, kind === 'opacity' ? '^(wheel|mast)' : '^(cart|lamp)$');
+      await expectChange(sample('town', at('town.glb'), 64), ['--preset', 'web', '--no-single-side'], kind, '^(house|tree).*[05]$');
+      await expectChange(rockets(at('rockets.gltf')), [], kind, '^rocket [12]$', { seconds: 0.1 });
+    });
+  }
+
+  test("a scene's override material, and rays under three-mesh-bvh, follow what is hidden and moved", async () => {
+    for (const kind of ['hide', 'move']) {
+      await expectChange(cart(at('cart.gltf')), ['--preset', 'engine'], kind, '^cart$', { isOverridden: true });
+      await expectChange(sample('town', at('town.glb'), 64), [], kind, '^(house|tree).*[05]$', { hasBvh: true });
+    }
+  });
+
+  test('a clone of the scene follows its objects, a clone of the objects is its own, and both can be freed', async () => {
+    const seen = await call('changes', 'clones', 'cart.gltf', run('optimize', cart(at('cart.gltf'))).output, '^cart$');
+    for (const one of [seen.copied, seen.moved, seen.followed]) expectSame(one, 4);
+    assert.deepEqual([seen.leaked, seen.leftOver, seen.freed], [0, 0, 2]);
+  });
+
+  test('objects are found by name, material, property and place', async () => {
+    assert.deepEqual(await call('changes', 'lookUps', run('optimize', cart(at('cart.gltf'))).output), {
+      count: 13,
+      children: ['cart', 'cart', 'flag 0', 'flag 1', 'mast', 'wheel 0', 'wheel 1', 'wheel 2', 'wheel 3'],
+      painted: ['cart', 'cart', 'flag 0', 'flag 1', 'lamp', 'mast'],
+      second: ['wheel 2', 'wheel 3'],
+      touched: ['wheel 1'],
+      touchedOnceHidden: [],
+    });
+  });
+
+  test('what cannot be done says so', async () => {
+    const seen = await call('changes', 'refusals', run('optimize', cart(at('cart.gltf'))).output);
+    assert.equal(seen.untouched, undefined);
+    assert.match(seen.changed, /only under WebGLRenderer/);
+    assert.match(seen.mirror, /must not mirror/);
+    assert.match(seen.stranger, /expected objects of this file/);
+  });
+
   async function expectCrowd(baked, reference, view, mostWrong = 0.005) {
     const seen = await call('crowd', 'compare', baked, reference, view);
     assert.ok(seen.covered > 1500 && seen.wrong <= mostWrong * seen.covered, JSON.stringify(seen));
@@ -109,23 +163,6 @@ describe('in three.js', { skip: withoutBrowser }, () => {
     assert.match(await call('crowd', 'refusal', 'soldier.glb', {}, 0), /run muster bake/);
     assert.match(await call('crowd', 'refusal', output, { level: 9 }, 0), /levels 0 to 3/);
     assert.match(await call('crowd', 'refusal', output, {}, 'fly'), /no clip fly, only walk, attack, die/);
-  });
-
-  test('the objects page shows what is clicked as text, and hides it', async () => {
-    const { output } = run('optimize', markedUp(at('marked-up.gltf')));
-    await visit(`/examples/three/objects.html?model=/scratch/${output}`, async (page) => {
-      await page.getByText('3 objects in 1 draw').waitFor();
-      const clickMiddle = async () => {
-        await page.click('canvas');
-        return [await page.textContent('#name'), await page.textContent('#properties')];
-      };
-      assert.deepEqual(await clickMiddle(), ['<b>box 1</b>', 'note: <i>1</i>']);
-      await page.screenshot({ path: at('objects-page.png') });
-      await page.click('#hide');
-      assert.deepEqual(await clickMiddle(), ['', '']);
-      await page.click('#show');
-      assert.equal((await clickMiddle())[0], '<b>box 1</b>');
-    });
   });
 
   test('the crowd page draws thousands that move, in one draw', async () => {

@@ -28,8 +28,8 @@ struct Wish {
 /// Of 3 x 3 x 3 colours at one intensity. There are fewer cells than a codebook has room for.
 constexpr size_t kCells = size_t{11} * 11 * 11 * 8;
 size_t cell_of(const Endpoint& endpoint) {
-  return static_cast<size_t>(
-      ((endpoint.colour[0] / 3 * 11 + endpoint.colour[1] / 3) * 11 + endpoint.colour[2] / 3) * 8 + endpoint.intensity);
+  const auto third = [&](size_t k) { return size_t{endpoint.colour[k]} / 3; };
+  return ((third(0) * 11 + third(1)) * 11 + third(2)) * 8 + endpoint.intensity;
 }
 
 /// Gives an entry to as many as fit, most wanted first. Returns those.

@@ -166,7 +166,7 @@ void undo_grid(Document& document, gltf::Node& node, const Trs& grid) {
 /// The child answers a click as its parent did.
 Id move_mesh_to_child(Document& document, Id id) {
   gltf::Node& node = document.nodes[id];
-  gltf::Node child{.mesh = std::exchange(node.mesh, kNone)};
+  gltf::Node child{.mesh = std::exchange(node.mesh, kNone), .is_helper = true};
   if (node.rest.has("extras") || document.meshes[child.mesh].rest.has("extras")) child.name = node.name;
   if (node.rest.has("extras")) child.rest.edit("extras") = node.rest["extras"];
   if (node.rest.has("weights")) child.rest.edit("weights") = node.rest.take("weights");

@@ -9,7 +9,7 @@ namespace muster::optimizer {
 Id SkinMaker::common_root(Id scenes) {
   if (document_.foreign.has_single_root) return 0;
   common_roots_.resize(planned_.input.survey.scene_sets.size(), kNone);
-  if (common_roots_[scenes] == kNone) common_roots_[scenes] = append(document_.nodes, gltf::Node());
+  if (common_roots_[scenes] == kNone) common_roots_[scenes] = append(document_.nodes, gltf::Node{.is_helper = true});
   return common_roots_[scenes];
 }
 

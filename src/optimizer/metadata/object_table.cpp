@@ -42,12 +42,23 @@ class TableBuilder {
     TableWriter writer(document_, nodes_.size(), objects_);
     write_keys(writer);
     write_structure(writer);
-    return writer.finish("muster_object");
+    const Id table = writer.finish("muster_object");
+    link_rows(table);
+    return table;
   }
 
  private:
   void add_row(Id node) {
     if (node != kNone && row_of_[node] == kNone) row_of_[node] = append(nodes_, node);
+  }
+
+  void link_rows(Id table) {
+    auto& same_rows = document_.same_rows ? *document_.same_rows : document_.same_rows.emplace();
+    for (Id row = 0; row < nodes_.size(); ++row) {
+      std::optional<gltf::TableRow>& first = document_.nodes[nodes_[row]].row;
+      if (first) same_rows.push_back({{{table, row}, *first}});
+      if (!first) first = {table, row};
+    }
   }
 
   const gltf::Mesh& mesh_of(Id node) const {

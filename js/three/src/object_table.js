@@ -6,7 +6,9 @@
  * @property {any} name
  * @property {Record<string, any>} properties Its mesh's extras and its own, apart from `name`.
  * @property {string | undefined} meshName
+ * @property {string[]} materials The names of its materials.
  * @property {SceneObject | undefined} parent
+ * @property {SceneObject[]} children
  */
 
 export const OBJECT_TABLE = 'muster object table, format 1';
@@ -14,20 +16,27 @@ export const OBJECT_TABLE = 'muster object table, format 1';
 /** @type {(extras: any) => [string, any][]} */
 const entriesOf = (extras) => (extras instanceof Object && !Array.isArray(extras) ? Object.entries(extras) : []);
 
+/** @type {(names: (string | undefined)[]) => string[]} */
+const namesIn = (names) => [...new Set(names)].flatMap((name) => name || []);
+
 /**
  * Names a node by the rule that the table's rows follow.
  * @param {any} node
- * @param {any} mesh
+ * @param {any} json
  * @param {SceneObject | undefined} parent
  * @returns {SceneObject}
  */
-export function objectOfNode(node, mesh, parent) {
+export function objectOfNode(node, json, parent) {
+  const mesh = json.meshes?.[node.mesh];
+  const materials = (mesh?.primitives ?? []).map((/** @type {any} */ { material }) => json.materials?.[material]?.name);
   const extras = [...entriesOf(mesh?.extras), ...entriesOf(node.extras)];
   return {
     name: node.extras?.name ?? (node.name || undefined) ?? mesh?.extras?.name ?? parent?.name,
     properties: Object.fromEntries(extras.filter(([key]) => key !== 'name')),
     meshName: mesh?.name || undefined,
+    materials: namesIn(materials),
     parent,
+    children: [],
   };
 }
 
@@ -54,7 +63,7 @@ export function objectsOfTable({ count, columns }, reserved) {
     const bare = key.replace(/^(node_)+/, '');
     return reserved.has(bare) && !names.has(`node_${key}`) ? bare : key;
   };
-  const [parents, meshes, rests] = ['parent', 'mesh', 'rest']
+  const [parents, meshes, materials, rests] = ['parent', 'mesh', 'material', 'rest']
     .map((role) => columns.findLast((column) => roleOf(column) === role));
   const extras = columns.flatMap((column, i) => (roleOf(column) ? [] : {
     key: unprefixed(column.definition.name ?? column.id),
@@ -70,39 +79,12 @@ export function objectsOfTable({ count, columns }, reserved) {
       const value = at(row);
       if (value !== undefined && has(row)) entries.push([key, isJson ? JSON.parse(value) : value]);
     }
-    const rest = rests?.at(row);
-    const { name, ...properties } = { ...Object.fromEntries(entries), ...(rest && JSON.parse(rest).extras) };
-    return { name, properties, meshName: meshes?.at(row), parent: undefined };
+    const text = rests?.at(row);
+    const rest = text ? JSON.parse(text) : {};
+    const { name, ...properties } = { ...Object.fromEntries(entries), ...rest.extras };
+    const used = rest.primitives?.map((/** @type {any} */ { material }) => material) ?? [materials?.at(row)];
+    return { name, properties, meshName: meshes?.at(row), materials: namesIn(used), parent: undefined, children: [] };
   });
   objects.forEach((object, row) => { object.parent = objects[parents?.at(row)]; });
   return objects;
-}
-
-/** @param {SceneObject} object */
-function signatureOf(object) {
-  const names = [];
-  for (let above = object.parent; above?.name !== undefined; above = above.parent) names.push(above.name);
-  const properties = Object.entries(object.properties).sort(([a], [b]) => (a < b ? -1 : 1));
-  return JSON.stringify([object.name, object.meshName, names, properties],
-    (_, value) => (typeof value === 'bigint' ? Number(value) : value));
-}
-
-/**
- * A node whose primitives went different ways is in two tables, or in one and on its node. The file does not link the
- * two, so they are paired by all that is known of them, and in order where several are alike.
- * @param {SceneObject[][]} sources The drawn objects of each table, and those that stayed.
- * @returns {Map<SceneObject, SceneObject>} From a later record of an object to its first.
- */
-export function findTwins(sources) {
-  const twins = new Map();
-  const seen = new Map();
-  for (const objects of sources.length > 1 ? sources : []) {
-    const named = objects.filter(({ name, meshName }) => (name ?? meshName) !== undefined);
-    for (const [signature, alike] of Map.groupBy(named, signatureOf)) {
-      const earlier = seen.get(signature);
-      if (earlier?.length === alike.length) alike.forEach((object, i) => twins.set(object, earlier[i]));
-      else seen.set(signature, alike);
-    }
-  }
-  return twins;
 }

@@ -1,6 +1,6 @@
-// Reads the property tables of EXT_structural_metadata, which three.js leaves alone.
+// Reads the property tables of EXT_structural_metadata.
 
-/** @typedef {import('three/addons/loaders/GLTFLoader.js').GLTFParser} Parser */
+/** @typedef {(index: number) => ArrayBuffer | Promise<ArrayBuffer>} LoadView Gives the bytes of a buffer view. */
 /**
  * @typedef {object} Column
  * @property {string} id
@@ -30,20 +30,20 @@ const rescale = (value, largest, scale, offset) => (Array.isArray(value)
   ? value.map((item, i) => rescale(item, largest, scale?.[i], offset?.[i]))
   : (largest ? Math.max(Number(value) / largest, -1) : value) * (scale ?? 1) + (offset ?? 0));
 
-/** @type {(parser: Parser, view: number, type: string) => Promise<any>} */
-async function loadArray(parser, view, type) {
-  const buffer = await parser.getDependency('bufferView', view);
+/** @type {(loadView: LoadView, view: number, type: string) => Promise<any>} */
+async function loadArray(loadView, view, type) {
+  const buffer = await loadView(view);
   return new ARRAYS[type](buffer, 0, Math.floor(buffer.byteLength / ARRAYS[type].BYTES_PER_ELEMENT));
 }
 
-/** @type {(parser: Parser, schema: any, definition: any, column: any) => Promise<(index: number) => any>} */
-async function loadElements(parser, schema, { type, componentType, enumType }, column) {
+/** @type {(loadView: LoadView, schema: any, definition: any, column: any) => Promise<(index: number) => any>} */
+async function loadElements(loadView, schema, { type, componentType, enumType }, column) {
   const choices = schema.enums?.[enumType];
   const stored = choices ? choices.valueType ?? 'UINT16' : componentType ?? 'UINT8';
-  const values = await loadArray(parser, column.values, stored);
+  const values = await loadArray(loadView, column.values, stored);
   if (type === 'BOOLEAN') return (i) => (values[i >> 3] >> (i & 7) & 1) === 1;
   if (type === 'STRING') {
-    const offsets = await loadArray(parser, column.stringOffsets, column.stringOffsetType ?? 'UINT32');
+    const offsets = await loadArray(loadView, column.stringOffsets, column.stringOffsetType ?? 'UINT32');
     return (i) => utf8.decode(values.subarray(Number(offsets[i]), Number(offsets[i + 1])));
   }
   /** @param {number} i */
@@ -52,11 +52,11 @@ async function loadElements(parser, schema, { type, componentType, enumType }, c
   return type in WIDTHS ? (i) => range(i * WIDTHS[type], (i + 1) * WIDTHS[type], number) : number;
 }
 
-/** @type {(parser: Parser, schema: any, definition: any, column: any) => Promise<Column['at']>} */
-async function loadColumn(parser, schema, definition, column) {
+/** @type {(loadView: LoadView, schema: any, definition: any, column: any) => Promise<Column['at']>} */
+async function loadColumn(loadView, schema, definition, column) {
   const { array, count, componentType, normalized, noData, scale, offset } = { ...definition, ...column };
-  const element = await loadElements(parser, schema, definition, column);
-  const starts = array && !count && await loadArray(parser, column.arrayOffsets, column.arrayOffsetType ?? 'UINT32');
+  const element = await loadElements(loadView, schema, definition, column);
+  const starts = array && !count && await loadArray(loadView, column.arrayOffsets, column.arrayOffsetType ?? 'UINT32');
   /** @param {number} row */
   const start = (row) => (starts ? Number(starts[row]) : row * count);
   const bits = normalized && 8 * ARRAYS[componentType].BYTES_PER_ELEMENT - (componentType.startsWith('INT') ? 1 : 0);
@@ -70,16 +70,17 @@ async function loadColumn(parser, schema, definition, column) {
 
 /**
  * Loads every table of a file. A table whose schema is in another file has no columns.
- * @param {Parser} parser
+ * @param {any} json
+ * @param {LoadView} loadView
  * @returns {Promise<{count: number, description?: string, columns: Column[]}[]>}
  */
-export function loadPropertyTables(parser) {
-  const { schema, propertyTables = [] } = parser.json.extensions?.EXT_structural_metadata ?? {};
+export function loadPropertyTables(json, loadView) {
+  const { schema, propertyTables = [] } = json.extensions?.EXT_structural_metadata ?? {};
   return Promise.all(propertyTables.map(async (/** @type {any} */ table) => {
     const { description, properties = {} } = schema?.classes?.[table.class] ?? {};
     const columns = Object.entries(properties).map(async ([id, definition]) => {
       const column = table.properties?.[id];
-      return { id, definition, at: column ? await loadColumn(parser, schema, definition, column) : () => undefined };
+      return { id, definition, at: column ? await loadColumn(loadView, schema, definition, column) : () => undefined };
     });
     return { count: table.count, description, columns: await Promise.all(columns) };
   }));

@@ -10,7 +10,9 @@ const server = await createServer({
   optimizeDeps: { noDiscovery: true },
   // Isolation gives the page a finer clock.
   server: {
-    host: '127.0.0.1', watch: null, fs: { allow: ['.', ...files.map((path) => join(path, '..'))] },
+    host: '127.0.0.1',
+    watch: null,
+    fs: { allow: ['.', ...files.map((path) => join(path, '..'))] },
     headers: { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' },
   },
 });
@@ -24,7 +26,9 @@ for (let i = 0; i < files.length; i += 2) {
   const page = await browser.newPage();
   await page.goto(`${server.resolvedUrls?.local[0]}bench/three.html`);
   const { source, ours } = await page.evaluate(
-    (urls) => /** @type {any} */ (globalThis).compare(...urls), files.slice(i, i + 2).map((path) => `/@fs${path}`));
+    (urls) => /** @type {any} */ (globalThis).compare(...urls),
+    files.slice(i, i + 2).map((path) => `/@fs${path}`),
+  );
   const cells = Object.keys(ours).map((key) => `${ours[key].toFixed(1)} / ${source[key].toFixed(1)}`);
   console.log(`| ${basename(files[i + 1], '.glb')} | ${cells.join(' | ')} |`);
   await page.close();

@@ -16,7 +16,9 @@ async function median(runs, action) {
   const times = [];
   for (let run = 0; run < runs; run++) {
     // Waits for the last frame, so that only submitting is timed.
-    renderer.getContext().readPixels(0, 0, 1, 1, WebGL2RenderingContext.RGBA, WebGL2RenderingContext.UNSIGNED_BYTE, new Uint8Array(4));
+    renderer
+      .getContext()
+      .readPixels(0, 0, 1, 1, WebGL2RenderingContext.RGBA, WebGL2RenderingContext.UNSIGNED_BYTE, new Uint8Array(4));
     const start = performance.now();
     await action(run);
     times.push(performance.now() - start);
@@ -50,9 +52,12 @@ async function measure(url, isOptimized) {
     return objects?.at(hit);
   };
   const firstPick = await median(1, () => pickAt(0, 0));
-  const pick = 1000 / RAYS_ACROSS ** 2 * await median(5, (run) => {
-    for (let i = 0; i < RAYS_ACROSS ** 2; i++) pickAt((i % RAYS_ACROSS + run / 5) / RAYS_ACROSS - 0.5, i / RAYS_ACROSS ** 2 - 0.5);
-  });
+  const pick =
+    (1000 / RAYS_ACROSS ** 2) *
+    (await median(5, (run) => {
+      for (let i = 0; i < RAYS_ACROSS ** 2; i++)
+        pickAt(((i % RAYS_ACROSS) + run / 5) / RAYS_ACROSS - 0.5, i / RAYS_ACROSS ** 2 - 0.5);
+    }));
 
   /** @type {Set<import('three').MeshStandardMaterial>} */
   const materials = new Set();
@@ -68,5 +73,8 @@ async function measure(url, isOptimized) {
 }
 
 /** @type {(source: string, optimized: string) => Promise<unknown>} */
-const compare = async (source, optimized) => ({ source: await measure(source, false), ours: await measure(optimized, true) });
+const compare = async (source, optimized) => ({
+  source: await measure(source, false),
+  ours: await measure(optimized, true),
+});
 Object.assign(globalThis, { compare });

@@ -10,7 +10,9 @@ function refuse(message) {
 }
 
 if (process.platform !== 'linux' || process.arch !== 'x64') {
-  refuse(`this package runs only on Linux x86-64, and this is ${process.platform} ${process.arch}; use WSL or a container`);
+  refuse(
+    `this package runs only on Linux x86-64, and this is ${process.platform} ${process.arch}; use WSL or a container`,
+  );
 }
 const program = fileURLToPath(new URL('bin/muster', import.meta.url));
 const { status, signal, error } = spawnSync(program, process.argv.slice(2), { stdio: 'inherit' });

@@ -8,8 +8,10 @@ const HUES = ['#3f7fd1', '#f28e2b', '#3fae7a', '#d9534f', '#8e6bbf', '#46b8c9', 
 const OTHERS = '#aab2bd';
 
 /** @param {unknown} value */
-export const textOf = (value) => (typeof value !== 'object' ? String(value)
-  : JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part)));
+export const textOf = (value) =>
+  typeof value !== 'object'
+    ? String(value)
+    : JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part));
 
 /** @param {number} value */
 const short = (value) => String(Number(value.toPrecision(4)));
@@ -22,14 +24,22 @@ const short = (value) => String(Number(value.toPrecision(4)));
  */
 export function classify(objects, valueOf) {
   const known = objects.filter((object) => valueOf(object) !== undefined);
-  const groups = [...Map.groupBy(known, (object) => textOf(valueOf(object)))].sort(([, a], [, b]) => b.length - a.length);
+  const groups = [...Map.groupBy(known, (object) => textOf(valueOf(object)))].sort(
+    ([, a], [, b]) => b.length - a.length,
+  );
   /** @type {LegendClass[]} */
-  let classes = groups.slice(0, HUES.length).map(([label, members], i) => ({ label, color: HUES[i], objects: members }));
+  let classes = groups
+    .slice(0, HUES.length)
+    .map(([label, members], i) => ({ label, color: HUES[i], objects: members }));
   if (groups.length > RAMP.length && known.every((object) => typeof valueOf(object) === 'number')) {
     const values = known.map((object) => Number(valueOf(object))).sort((a, b) => a - b);
-    const starts = [...new Set(RAMP.map((_, i) => values[Math.floor(i * values.length / RAMP.length)]))];
+    const starts = [...new Set(RAMP.map((_, i) => values[Math.floor((i * values.length) / RAMP.length)]))];
     const byClass = Map.groupBy(known, (object) => starts.findLastIndex((start) => start <= Number(valueOf(object))));
-    classes = starts.map((start, i) => ({ label: `from ${short(start)}`, color: RAMP[i], objects: byClass.get(i) ?? [] }));
+    classes = starts.map((start, i) => ({
+      label: `from ${short(start)}`,
+      color: RAMP[i],
+      objects: byClass.get(i) ?? [],
+    }));
   }
   const placed = new Set(classes.flatMap((one) => one.objects));
   const others = objects.filter((object) => !placed.has(object));

@@ -14,7 +14,8 @@ const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById
 /** @type {(tag: string, text: string) => HTMLElement} */
 const make = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 /** @type {(id: string, entries: [string, string][]) => void} */
-const fillList = (id, entries) => element(id).replaceChildren(...entries.flatMap(([key, value]) => [make('dt', key), make('dd', value)]));
+const fillList = (id, entries) =>
+  element(id).replaceChildren(...entries.flatMap(([key, value]) => [make('dt', key), make('dd', value)]));
 /** @param {SceneObject} object */
 const nameOf = ({ name, meshName }) => textOf(name ?? meshName ?? '(no name)');
 
@@ -28,7 +29,12 @@ let size = '';
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector('canvas'));
 const stage = new Stage(canvas, (draws) => {
-  if (objects) fillList('figures', [['objects', words.size.toLocaleString('en')], ['draws', String(draws)], ['size', size]]);
+  if (objects)
+    fillList('figures', [
+      ['objects', words.size.toLocaleString('en')],
+      ['draws', String(draws)],
+      ['size', size],
+    ]);
 });
 
 /** @type {(name: string, read: () => Promise<ArrayBuffer>) => Promise<void>} */
@@ -39,7 +45,8 @@ async function open(name, read) {
     const loaded = await Objects.load(await stage.loader.parseAsync(bytes, ''));
     close();
     objects = loaded;
-    size = bytes.byteLength < 1e6 ? `${Math.ceil(bytes.byteLength / 1e3)} kB` : `${(bytes.byteLength / 1e6).toFixed(1)} MB`;
+    size =
+      bytes.byteLength < 1e6 ? `${Math.ceil(bytes.byteLength / 1e3)} kB` : `${(bytes.byteLength / 1e6).toFixed(1)} MB`;
   } catch (error) {
     element('status').textContent = `Cannot open ${name}: ${/** @type {Error} */ (error).message}`;
     return;
@@ -47,9 +54,18 @@ async function open(name, read) {
   const { all, scene } = objects;
   const { compare } = new Intl.Collator(undefined, { numeric: true });
   all.sort((a, b) => compare(nameOf(a), nameOf(b)));
-  words = new Map(all.map((object) => [object, [nameOf(object), ...object.materials, ...Object.values(object.properties).map(textOf)].join('\n').toLowerCase()]));
+  words = new Map(
+    all.map((object) => [
+      object,
+      [nameOf(object), ...object.materials, ...Object.values(object.properties).map(textOf)].join('\n').toLowerCase(),
+    ]),
+  );
   const keys = new Set(all.flatMap(({ properties }) => Object.keys(properties)));
-  element('property').replaceChildren(new Option('nothing', ''), new Option('material', 'material'), ...[...keys].sort().map((key) => new Option(key, `.${key}`)));
+  element('property').replaceChildren(
+    new Option('nothing', ''),
+    new Option('material', 'material'),
+    ...[...keys].sort().map((key) => new Option(key, `.${key}`)),
+  );
   element('status').textContent = name;
   element('welcome').hidden = true;
   stage.scene.add(scene);
@@ -82,14 +98,18 @@ function zoomTo(some) {
 function colour() {
   const { value } = element('property');
   const all = objects?.all ?? [];
-  const classes = value ? classify(all, (object) => (value === 'material' ? object.materials[0] : object.properties[value.slice(1)])) : [];
+  const classes = value
+    ? classify(all, (object) => (value === 'material' ? object.materials[0] : object.properties[value.slice(1)]))
+    : [];
   if (!value) objects?.setColor(all, null);
-  element('legend').replaceChildren(...classes.map(({ label, color, objects: members }) => {
-    objects?.setColor(members, color, ALONE);
-    const item = make('li', label);
-    item.style.setProperty('--color', color);
-    return item;
-  }));
+  element('legend').replaceChildren(
+    ...classes.map(({ label, color, objects: members }) => {
+      objects?.setColor(members, color, ALONE);
+      const item = make('li', label);
+      item.style.setProperty('--color', color);
+      return item;
+    }),
+  );
   stage.redraw();
 }
 
@@ -104,12 +124,17 @@ function search() {
   const wanted = element('search').value.trim().toLowerCase();
   const found = [...words].flatMap(([object, text]) => (text.includes(wanted) ? object : []));
   element('count').textContent = wanted && `${found.length.toLocaleString('en')} found`;
-  element('results').replaceChildren(...found.slice(0, MOST_RESULTS).map((object) => {
-    const [item, button] = [make('li', ''), make('button', nameOf(object))];
-    button.addEventListener('click', () => { select(object); zoomTo(object); });
-    item.append(button);
-    return item;
-  }));
+  element('results').replaceChildren(
+    ...found.slice(0, MOST_RESULTS).map((object) => {
+      const [item, button] = [make('li', ''), make('button', nameOf(object))];
+      button.addEventListener('click', () => {
+        select(object);
+        zoomTo(object);
+      });
+      item.append(button);
+      return item;
+    }),
+  );
   fadeAllBut(found);
 }
 
@@ -123,7 +148,10 @@ function select(object, features = []) {
   element('details').hidden = !object;
   element('name').textContent = object ? nameOf(object) : '';
   const records = object ? [object, ...features] : [];
-  fillList('properties', records.flatMap(({ properties }) => Object.entries(properties)).map(([key, value]) => [key, textOf(value)]));
+  fillList(
+    'properties',
+    records.flatMap(({ properties }) => Object.entries(properties)).map(([key, value]) => [key, textOf(value)]),
+  );
   stage.redraw();
 }
 
@@ -134,13 +162,21 @@ const pressed = new Vector2();
 /** @type {{plane: Plane, from: Vector3, start: Matrix4} | undefined} */
 let drag;
 // Captured, so that it comes before the orbit starts.
-canvas.addEventListener('pointerdown', (event) => {
-  pressed.set(event.x, event.y);
-  const hit = hitAt(event);
-  if (!hit || !objects || !selected || objects.at(hit) !== selected) return;
-  drag = { plane: new Plane(new Vector3(0, 1, 0), -hit.point.y), from: hit.point, start: objects.getMatrix(selected) };
-  stage.controls.enabled = false;
-}, { capture: true });
+canvas.addEventListener(
+  'pointerdown',
+  (event) => {
+    pressed.set(event.x, event.y);
+    const hit = hitAt(event);
+    if (!hit || !objects || !selected || objects.at(hit) !== selected) return;
+    drag = {
+      plane: new Plane(new Vector3(0, 1, 0), -hit.point.y),
+      from: hit.point,
+      start: objects.getMatrix(selected),
+    };
+    stage.controls.enabled = false;
+  },
+  { capture: true },
+);
 addEventListener('pointermove', (event) => {
   const to = drag && stage.rayAt(event).ray.intersectPlane(drag.plane, new Vector3());
   if (!drag || !to) return;

@@ -1,7 +1,17 @@
 // A lit scene to orbit, which is drawn only when something has changed.
 import {
-  Color, DirectionalLight, HemisphereLight, NeutralToneMapping, PMREMGenerator, PerspectiveCamera, Raycaster, Scene, Sphere,
-  Vector2, Vector3, WebGLRenderer,
+  Color,
+  DirectionalLight,
+  HemisphereLight,
+  NeutralToneMapping,
+  PMREMGenerator,
+  PerspectiveCamera,
+  Raycaster,
+  Scene,
+  Sphere,
+  Vector2,
+  Vector3,
+  WebGLRenderer,
 } from 'three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { RoomEnvironment } from 'three/addons/environments/RoomEnvironment.js';
@@ -23,7 +33,9 @@ export class Stage {
     this.renderer = new WebGLRenderer({ canvas, antialias: true });
     this.renderer.toneMapping = NeutralToneMapping;
     this.onDrawn = onDrawn;
-    this.loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).setDRACOLoader(new DRACOLoader())
+    this.loader = new GLTFLoader()
+      .setMeshoptDecoder(MeshoptDecoder)
+      .setDRACOLoader(new DRACOLoader())
       .setKTX2Loader(new KTX2Loader().detectSupport(this.renderer));
     this.controls = new OrbitControls(this.camera, canvas);
     this.controls.addEventListener('change', () => this.redraw());
@@ -32,7 +44,9 @@ export class Stage {
     sun.position.set(1, 3, 2);
     this.scene.add(sun, new HemisphereLight('white', 'gray', 0.4));
     this.scene.background = new Color('#e8edf2');
-    this.scene.environment = new PMREMGenerator(this.renderer).fromScene(new RoomEnvironment(), 0, 0.1, 100, { size: 64 }).texture;
+    this.scene.environment = new PMREMGenerator(this.renderer).fromScene(new RoomEnvironment(), 0, 0.1, 100, {
+      size: 64,
+    }).texture;
     this.scene.environmentIntensity = 0.35;
     new ResizeObserver(() => {
       this.renderer.setDrawingBufferSize(canvas.clientWidth, canvas.clientHeight, devicePixelRatio);
@@ -72,7 +86,10 @@ export class Stage {
     const { left, top, width, height } = this.renderer.domElement.getBoundingClientRect();
     const raycaster = new Raycaster();
     raycaster.params.Line.threshold = raycaster.params.Points.threshold = this.camera.near;
-    raycaster.setFromCamera(new Vector2(2 * (clientX - left) / width - 1, 1 - 2 * (clientY - top) / height), this.camera);
+    raycaster.setFromCamera(
+      new Vector2((2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / height),
+      this.camera,
+    );
     return raycaster;
   }
 }

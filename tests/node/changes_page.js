@@ -1,33 +1,47 @@
 // Runs in the browser: makes one change through `Objects`, and the same to the source's nodes, and compares the two.
 import { Objects } from 'muster-three';
 import {
-  AnimationMixer, Box3, BufferGeometry, Matrix4, Mesh, MeshNormalMaterial, Raycaster, Vector2, Vector3,
+  AnimationMixer,
+  Box3,
+  BufferGeometry,
+  Matrix4,
+  Mesh,
+  MeshNormalMaterial,
+  Raycaster,
+  Vector2,
+  Vector3,
 } from 'three';
 import { Studio, changed, load } from './studio_page.js';
 
 const RAYS_ACROSS = 40;
 
 const meshesUnder = (nodes) => [...new Set(nodes.flatMap((node) => node.getObjectsByProperty('isMesh', true)))];
-const restyle = (nodes, change) => meshesUnder(nodes).forEach((mesh) => change(mesh.material = mesh.material.clone()));
+const restyle = (nodes, change) =>
+  meshesUnder(nodes).forEach((mesh) => change((mesh.material = mesh.material.clone())));
 
 /** Each has what is done to the objects, and what to the nodes. */
 const CHANGES = {
   color: [
     (objects, some) => objects.setColor(some, 'teal'),
-    (nodes) => restyle(nodes, (material) => Object.assign(material, { map: null, vertexColors: false }).color.set('teal')),
+    (nodes) =>
+      restyle(nodes, (material) => Object.assign(material, { map: null, vertexColors: false }).color.set('teal')),
   ],
   opacity: [
     (objects, some) => objects.setOpacity(some, 0.4),
-    (nodes) => restyle(nodes, (material) => Object.assign(material, { opacity: 0.4 * material.opacity, transparent: true, depthWrite: false })),
+    (nodes) =>
+      restyle(nodes, (material) =>
+        Object.assign(material, { opacity: 0.4 * material.opacity, transparent: true, depthWrite: false }),
+      ),
   ],
   hide: [(objects, some) => objects.hide(some), (nodes) => nodes.forEach((node) => node.removeFromParent())],
   move: [
     (objects, some, matrix) => objects.setMatrix(some, matrix),
-    (nodes, matrix) => nodes.toReversed().forEach((node) => {
-      const above = node.parent.matrixWorld;
-      node.matrix.premultiply(above.clone().invert().multiply(matrix).multiply(above));
-      node.matrixAutoUpdate = false;
-    }),
+    (nodes, matrix) =>
+      nodes.toReversed().forEach((node) => {
+        const above = node.parent.matrixWorld;
+        node.matrix.premultiply(above.clone().invert().multiply(matrix).multiply(above));
+        node.matrixAutoUpdate = false;
+      }),
   ],
 };
 
@@ -45,8 +59,10 @@ class Pair {
     const bounds = new Box3().setFromObject(pair.source.scene);
     pair.studio = new Studio(bounds);
     const middle = bounds.getCenter(new Vector3());
-    pair.matrix = new Matrix4().makeTranslation(middle.clone().setY(middle.y + pair.studio.radius / 5))
-      .multiply(new Matrix4().makeRotationY(0.7)).scale(new Vector3(1.1, 0.8, 1))
+    pair.matrix = new Matrix4()
+      .makeTranslation(middle.clone().setY(middle.y + pair.studio.radius / 5))
+      .multiply(new Matrix4().makeRotationY(0.7))
+      .scale(new Vector3(1.1, 0.8, 1))
       .multiply(new Matrix4().makeTranslation(middle.negate()));
     return pair;
   }
@@ -56,7 +72,10 @@ class Pair {
     this.source.scene.traverse((node) => new RegExp(pattern).test(node.userData.name ?? '') && nodes.push(node));
     // A node that has no name goes by its parent's, and comes after it.
     const names = [...new Set(nodes.map((node) => node.userData.name))];
-    return { nodes, some: names.flatMap((name) => this.objects.byName(name).filter(({ parent }) => parent?.name !== name)) };
+    return {
+      nodes,
+      some: names.flatMap((name) => this.objects.byName(name).filter(({ parent }) => parent?.name !== name)),
+    };
   }
 
   change(kind, pattern, objects = this.objects) {
@@ -69,7 +88,10 @@ class Pair {
   picks(scene, nameOf) {
     const raycaster = new Raycaster();
     return Array.from({ length: RAYS_ACROSS ** 2 }, (_, i) => {
-      const place = new Vector2(i % RAYS_ACROSS, Math.floor(i / RAYS_ACROSS)).addScalar(0.37).divideScalar(RAYS_ACROSS / 2).subScalar(1);
+      const place = new Vector2(i % RAYS_ACROSS, Math.floor(i / RAYS_ACROSS))
+        .addScalar(0.37)
+        .divideScalar(RAYS_ACROSS / 2)
+        .subScalar(1);
       raycaster.setFromCamera(place, this.studio.camera);
       const [hit] = raycaster.intersectObject(scene);
       return hit && { name: nameOf(hit), distance: hit.distance };
@@ -82,7 +104,8 @@ class Pair {
     const nameOf = (node) => node.userData.name ?? nameOf(node.parent);
     const theirs = this.picks(this.source.scene, ({ object }) => nameOf(object));
     const ours = this.picks(scene, (hit) => objects.at(hit)?.name);
-    const isWrong = (pick, i) => pick?.name !== ours[i]?.name || Math.abs(pick?.distance - ours[i]?.distance) > this.studio.radius / 200;
+    const isWrong = (pick, i) =>
+      pick?.name !== ours[i]?.name || Math.abs(pick?.distance - ours[i]?.distance) > this.studio.radius / 200;
     return {
       changed: changed(before[0], expected, 24).size,
       wrong: changed(expected, found, 24).difference(changed(...before, 24)).size,
@@ -116,7 +139,13 @@ export async function change(sourceName, resultName, kind, pattern, { seconds, i
   const expected = nodes.reduce((box, node) => box.expandByObject(node, true), new Box3());
   const found = pair.objects.boundsOf(some);
   const { radius } = pair.studio;
-  seen.holdsBounds = kind === 'hide' || (found.clone().expandByScalar(radius / 500).containsBox(expected) && expected.expandByScalar(radius / 4).containsBox(found));
+  seen.holdsBounds =
+    kind === 'hide' ||
+    (found
+      .clone()
+      .expandByScalar(radius / 500)
+      .containsBox(expected) &&
+      expected.expandByScalar(radius / 4).containsBox(found));
 
   const { all } = pair.objects;
   pair.objects.show(all);

@@ -24,7 +24,9 @@ test('a node that was partly merged is one object, with no name to go by, and af
 });
 
 test('a table of 0.2.0 opens', async () => {
-  const { rows: [objects] } = await tableIn(join(project, 'tests/stored/object-table-1.glb'));
+  const {
+    rows: [objects],
+  } = await tableIn(join(project, 'tests/stored/object-table-1.glb'));
   assert.ok(objects.length > 1 && objects.every(({ name }) => typeof name === 'string'));
   assert.ok(objects.some(({ properties }) => Object.keys(properties).length > 0));
 });

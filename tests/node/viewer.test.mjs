@@ -17,11 +17,15 @@ describe('the viewer', { skip: withoutBrowser }, () => {
     const model = join(folder, 'fast.glb');
     assert.equal(muster('optimize', markedUp(join(folder, 'marked-up.gltf')), '-o', model).status, 0);
     await visit('/scratch/site/index.html', async (page) => {
-      const drop = (name, bytes) => page.evaluate(([name, bytes]) => {
-        const dataTransfer = new globalThis.DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-        globalThis.dispatchEvent(new globalThis.DragEvent('drop', { dataTransfer }));
-      }, [name, [...bytes]]);
+      const drop = (name, bytes) =>
+        page.evaluate(
+          ([name, bytes]) => {
+            const dataTransfer = new globalThis.DataTransfer();
+            dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            globalThis.dispatchEvent(new globalThis.DragEvent('drop', { dataTransfer }));
+          },
+          [name, [...bytes]],
+        );
       const { x, y, width, height } = await page.locator('canvas').boundingBox();
       const middle = [x + width / 2, y + height / 2];
       const nameAt = async (...place) => {

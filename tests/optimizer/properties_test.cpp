@@ -44,7 +44,7 @@ TEST(Properties, ASpreadsheetsExportGivesTheSameFile) {
            "\xef\xbb\xbf" + std::string(kClean) + ",,,,,\n\n",
            std::string("sep=;\r\nRoom schedule;;;;;;\r\n;;;;;;\r\nName ; "
                        "storey;area;code;lit;note;\r\n007;1;2,5;010;TRUE;\"a, \"\"b\"\"\";\r\nK\xfc"
-                       "che;-2;4;11;FALSE;;\r\ncellar;0;1;12;TRUE;x;"),
+                       "che;-2;4;11;FALSE;;\r\ncellar;#N/A;n/a;12;TRUE;x;"),
            std::string(as_text(Bytes::from(wide).span())),
        }) {
     EXPECT_TRUE(optimize(model.span(), with_table(saved)).bytes == clean) << saved;

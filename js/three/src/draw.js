@@ -87,13 +87,23 @@ export class Draw {
 
   /** The rows that the mesh draws. */
   listRows() {
-    const { rows, mesh: { isInstancedMesh, geometry: { index } } } = this;
+    const {
+      rows,
+      mesh: {
+        isInstancedMesh,
+        geometry: { index },
+      },
+    } = this;
     const found = new Set(rows ? [] : [0]);
     // A skin ends in vertices that nothing draws.
     const vertices = isInstancedMesh ? undefined : index?.array;
-    for (let i = 0, last = -1, count = vertices?.length ?? rows?.count ?? 0; rows && i < count; i += vertices && this.mesh.isMesh ? 3 : 1) {
+    for (
+      let i = 0, last = -1, count = vertices?.length ?? rows?.count ?? 0;
+      rows && i < count;
+      i += vertices && this.mesh.isMesh ? 3 : 1
+    ) {
       const row = rows.getX(vertices?.[i] ?? i);
-      if (row !== last) found.add(last = row);
+      if (row !== last) found.add((last = row));
     }
     return found;
   }
@@ -137,9 +147,11 @@ export class Draw {
   /** @param {AnyMesh} [mesh] */
   picker(mesh = this.mesh) {
     const { geometry, versions, boundsTree } = this.#picker?.source ?? {};
-    const isCurrent = geometry === mesh.geometry && versions === versionsOf(mesh)
-      && boundsTree === /** @type {any} */ (geometry).boundsTree;
-    return isCurrent && this.#picker ? this.#picker : this.#picker = new Picker(mesh, this.rows);
+    const isCurrent =
+      geometry === mesh.geometry &&
+      versions === versionsOf(mesh) &&
+      boundsTree === /** @type {any} */ (geometry).boundsTree;
+    return isCurrent && this.#picker ? this.#picker : (this.#picker = new Picker(mesh, this.rows));
   }
 
   /** Gives the meshes back as they were loaded. */
@@ -162,14 +174,16 @@ export class Draw {
   #viewOf(plain, pass, settings) {
     if (!this.#views.has(plain)) this.#views.set(plain, {});
     const views = this.#views.get(plain) ?? {};
-    return views[pass] ??= viewOf(plain, { ...this.#setup, pass }, settings);
+    return (views[pass] ??= viewOf(plain, { ...this.#setup, pass }, settings));
   }
 
   /** @param {any} renderer */
   #beforeDrawing(renderer) {
     if (!this.#isChanged) return;
     if (!renderer.isWebGLRenderer) {
-      throw new Error('muster: objects can be coloured, hidden and moved only under WebGLRenderer; picking works under any');
+      throw new Error(
+        'muster: objects can be coloured, hidden and moved only under WebGLRenderer; picking works under any',
+      );
     }
     if (this.movedRows.size === 0) return;
     const { musterToRoot, musterFromRoot } = this.#setup.uniforms;
@@ -223,18 +237,34 @@ export class Draw {
       replace({
         customDepthMaterial: this.#viewOf(customDepthMaterial ?? this.#depthMaterials[0], 'depth'),
         customDistanceMaterial: this.#viewOf(customDistanceMaterial ?? this.#depthMaterials[1], 'depth'),
-        onBeforeRender: (...args) => { this.#beforeDrawing(args[0]); onBeforeRender.apply(mesh, args); },
-        onBeforeShadow: (...args) => { this.#beforeDrawing(args[0]); onBeforeShadow.apply(mesh, args); },
+        onBeforeRender: (...args) => {
+          this.#beforeDrawing(args[0]);
+          onBeforeRender.apply(mesh, args);
+        },
+        onBeforeShadow: (...args) => {
+          this.#beforeDrawing(args[0]);
+          onBeforeShadow.apply(mesh, args);
+        },
       });
       Object.defineProperties(mesh, {
-        material: { get: materialNow, set: (value) => { plain = plainOf(value); } },
-        frustumCulled: { get: () => isCulled && this.movedRows.size === 0, set: (value) => { isCulled = value; } },
+        material: {
+          get: materialNow,
+          set: (value) => {
+            plain = plainOf(value);
+          },
+        },
+        frustumCulled: {
+          get: () => isCulled && this.movedRows.size === 0,
+          set: (value) => {
+            isCulled = value;
+          },
+        },
       });
     };
     const update = () => {
       if (!isPatched) patch();
       if (!this.rows || this.#seeThroughRows.size === 0) ghost?.removeFromParent();
-      else mesh.add(ghost ??= this.#ghostOf(mesh, () => plain));
+      else mesh.add((ghost ??= this.#ghostOf(mesh, () => plain)));
     };
     hooks.set(mesh, {
       update,
@@ -243,7 +273,8 @@ export class Draw {
         Object.assign(mesh, before);
         if (!isPatched) return;
         Object.defineProperties(mesh, {
-          material: { value: plain, writable: true }, frustumCulled: { value: isCulled, writable: true },
+          material: { value: plain, writable: true },
+          frustumCulled: { value: isCulled, writable: true },
         });
       },
     });
@@ -264,7 +295,7 @@ export class Draw {
   /** @type {Material[] | undefined} */
   #depths;
   get #depthMaterials() {
-    return this.#depths ??= [new MeshDepthMaterial(), new MeshDistanceMaterial()];
+    return (this.#depths ??= [new MeshDepthMaterial(), new MeshDistanceMaterial()]);
   }
 
   /**
@@ -279,8 +310,17 @@ export class Draw {
       return standIn;
     };
     const fields = {
-      id, uuid, name: '', parent: null, children: [], userData: {}, _listeners: undefined, clone,
-      raycast: nothing, updateMatrixWorld: nothing, updateWorldMatrix: nothing,
+      id,
+      uuid,
+      name: '',
+      parent: null,
+      children: [],
+      userData: {},
+      _listeners: undefined,
+      clone,
+      raycast: nothing,
+      updateMatrixWorld: nothing,
+      updateWorldMatrix: nothing,
     };
     return Object.create(mesh, {
       ...Object.getOwnPropertyDescriptors(fields),

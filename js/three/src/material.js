@@ -19,7 +19,11 @@ const LEAVES_OUT = { solid: 'musterLook.a < 1.0', seeThrough: 'musterLook.a == 1
  * The matrices are declared again inside `main`, so that every chunk, and any custom shader, uses the moved ones.
  * @type {(source: string, idName: string | undefined, pass: Pass) => string}
  */
-const patchVertexShader = (source, idName, pass) => MARK + source.replace(MAIN, (main) => `
+const patchVertexShader = (source, idName, pass) =>
+  MARK +
+  source.replace(
+    MAIN,
+    (main) => `
   ${idName && !source.includes(idName) ? `attribute float ${idName};` : ''}
   uniform highp sampler2D musterState;
   uniform vec4 musterHighlight;
@@ -58,16 +62,21 @@ const patchVertexShader = (source, idName, pass) => MARK + source.replace(MAIN, 
     mat4 modelMatrix = musterModel;
     mat4 modelViewMatrix = musterModelView;
     mat3 normalMatrix = musterNormal;
-`);
+`,
+  );
 
 /** @type {(source: string, pass: Pass) => string} */
-const patchFragmentShader = (source, pass) => source
-  .replace(MAIN, 'flat varying vec4 musterLook;\nflat varying vec4 musterTint;\n$&')
-  .replace('#include <color_fragment>', '$&\nif (musterLook.r >= 0.0) diffuseColor.rgb = musterLook.rgb;')
-  .replace('#include <tonemapping_fragment>', `
+const patchFragmentShader = (source, pass) =>
+  source
+    .replace(MAIN, 'flat varying vec4 musterLook;\nflat varying vec4 musterTint;\n$&')
+    .replace('#include <color_fragment>', '$&\nif (musterLook.r >= 0.0) diffuseColor.rgb = musterLook.rgb;')
+    .replace(
+      '#include <tonemapping_fragment>',
+      `
     gl_FragColor.a ${pass === 'seeThrough' ? '=' : '*='} musterLook.a;
     gl_FragColor = mix(gl_FragColor, vec4(musterTint.rgb, 1.0), musterTint.a);
-    $&`);
+    $&`,
+    );
 
 /** @type {WeakMap<Material, Material>} */
 const plainMaterials = new WeakMap();
@@ -105,20 +114,25 @@ export function viewOf(plain, { pass, idName, uniforms }, settings = {}) {
   };
   /** @param {string | symbol} key */
   const ownerOf = (key) => (Object.hasOwn(own, key) && key !== 'customProgramCacheKey' ? own : plain);
-  const view = /** @type {Material} */ (new Proxy({}, {
-    get: (_, key) => {
-      if (key === 'onBeforeCompile') return after(plain.onBeforeCompile);
-      return Reflect.get(Object.hasOwn(own, key) ? own : plain, key);
-    },
-    set: (_, key, value) => Reflect.set(ownerOf(key), key, value),
-    has: (_, key) => key in plain,
-    ownKeys: () => Reflect.ownKeys(plain),
-    getPrototypeOf: () => Reflect.getPrototypeOf(plain),
-    getOwnPropertyDescriptor: (_, key) => {
-      const found = Reflect.getOwnPropertyDescriptor(plain, key);
-      return found && { ...found, configurable: true };
-    },
-  }));
+  const view = /** @type {Material} */ (
+    new Proxy(
+      {},
+      {
+        get: (_, key) => {
+          if (key === 'onBeforeCompile') return after(plain.onBeforeCompile);
+          return Reflect.get(Object.hasOwn(own, key) ? own : plain, key);
+        },
+        set: (_, key, value) => Reflect.set(ownerOf(key), key, value),
+        has: (_, key) => key in plain,
+        ownKeys: () => Reflect.ownKeys(plain),
+        getPrototypeOf: () => Reflect.getPrototypeOf(plain),
+        getOwnPropertyDescriptor: (_, key) => {
+          const found = Reflect.getOwnPropertyDescriptor(plain, key);
+          return found && { ...found, configurable: true };
+        },
+      },
+    )
+  );
   plainMaterials.set(view, plain);
   return view;
 }

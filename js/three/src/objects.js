@@ -30,7 +30,8 @@ function listPrimitives({ parser: { json }, scenes }) {
     const firstChild = object.children.length - children.length;
     const own = [object];
     for (const child of object.children.slice(0, firstChild)) child.traverse((part) => own.push(part));
-    own.filter((part) => 'geometry' in part)
+    own
+      .filter((part) => 'geometry' in part)
       .forEach((mesh, slot) => primitives.push({ mesh: /** @type {AnyMesh} */ (mesh), root, node, slot }));
     object.children.slice(firstChild).forEach((child, i) => visit(child, children[i], root));
   };
@@ -141,7 +142,7 @@ export class Objects {
     const draw = draws.get(hit.object);
     const primitive = draw && this.#draws.get(draw);
     return (primitive ? this.#table.idsOf(primitive.node, primitive.slot).own : []).flatMap((ids) => {
-      const index = ids.perInstance ? hit.instanceId ?? 0 : vertexOf(hit);
+      const index = ids.perInstance ? (hit.instanceId ?? 0) : vertexOf(hit);
       const id = primitive?.mesh.geometry.attributes[attributeOf(ids)]?.getX(index) ?? index;
       const properties = this.#table.propertiesOf(ids.propertyTable, id);
       return id === ids.nullFeatureId ? [] : { label: ids.label, id, properties };
@@ -166,7 +167,9 @@ export class Objects {
    * @param {unknown} value
    */
   byProperty(key, value) {
-    return this.#lookUp(`.${key}`, value, ({ properties }) => (Object.hasOwn(properties, key) ? [properties[key]] : []));
+    return this.#lookUp(`.${key}`, value, ({ properties }) =>
+      Object.hasOwn(properties, key) ? [properties[key]] : [],
+    );
   }
 
   /**
@@ -188,7 +191,9 @@ export class Objects {
    */
   intersecting(volume) {
     const box = this.boundsOf(null);
-    return this.all.filter((object) => this.isVisible(object) && volume.intersectsBox(this.#addBounds(object, box.makeEmpty())));
+    return this.all.filter(
+      (object) => this.isVisible(object) && volume.intersectsBox(this.#addBounds(object, box.makeEmpty())),
+    );
   }
 
   /**
@@ -235,7 +240,9 @@ export class Objects {
    */
   isVisible(object) {
     const [piece] = this.#pieces.get(object) ?? [];
-    return piece ? !this.#state.has(piece.draw.firstSlot + piece.row, HIDDEN) : object.children.some((child) => this.isVisible(child));
+    return piece
+      ? !this.#state.has(piece.draw.firstSlot + piece.row, HIDDEN)
+      : object.children.some((child) => this.isVisible(child));
   }
 
   /**
@@ -259,7 +266,8 @@ export class Objects {
    * @param {Matrix4 | null} matrix
    */
   setMatrix(objects, matrix) {
-    if (matrix && !(matrix.determinant() > 0)) throw new RangeError('muster: a matrix must not mirror or flatten an object');
+    if (matrix && !(matrix.determinant() > 0))
+      throw new RangeError('muster: a matrix must not mirror or flatten an object');
     const chosen = [...listOf(objects)];
     for (const object of chosen) {
       if (matrix && !matrix.equals(IDENTITY)) this.#matrices.set(object, matrix.clone());
@@ -338,16 +346,18 @@ export class Objects {
     if (!this.#indexes.has(index)) {
       /** @type {Map<unknown, SceneObject[]>} */
       const found = new Map();
-      const roots = new Set(this.all.map((object) => {
-        let root = object;
-        while (root.parent) root = root.parent;
-        return root;
-      }));
+      const roots = new Set(
+        this.all.map((object) => {
+          let root = object;
+          while (root.parent) root = root.parent;
+          return root;
+        }),
+      );
       traverse(roots, {}, (object) => {
         for (const key of keysOf(object)) if (!found.get(key)?.push(object)) found.set(key, [object]);
       });
       this.#indexes.set(index, found);
     }
-    return [...this.#indexes.get(index)?.get(wanted) ?? []];
+    return [...(this.#indexes.get(index)?.get(wanted) ?? [])];
   }
 }

@@ -1,7 +1,5 @@
 // Rays and bounds for one mesh, by its objects' own boxes.
-import {
-  Box3, BufferAttribute, BufferGeometry, Line, Matrix4, Mesh, Points, Ray, Sphere, Vector3,
-} from 'three';
+import { Box3, BufferAttribute, BufferGeometry, Line, Matrix4, Mesh, Points, Ray, Sphere, Vector3 } from 'three';
 import { plainOf } from './material.js';
 import { BoxTree, Shape } from './pieces.js';
 import { HIDDEN, MOVED } from './state.js';
@@ -18,7 +16,7 @@ const [box, point] = [new Box3(), new Vector3()];
 function followsSingleJoints({ attributes: { skinWeight, skinIndex }, index }) {
   for (let i = 0; i < skinWeight.count; i++) if (skinWeight.getX(i) !== 1) return false;
   for (let i = 0; i < (index ?? skinIndex).count; i++) {
-    const [vertex, first] = index ? [index.getX(i), index.getX(i - i % 3)] : [i, i - i % 3];
+    const [vertex, first] = index ? [index.getX(i), index.getX(i - (i % 3))] : [i, i - (i % 3)];
     if (skinIndex.getX(vertex) !== skinIndex.getX(first)) return false;
   }
   return true;
@@ -31,8 +29,8 @@ const versionOf = (attribute) => (attribute?.data ?? attribute)?.version ?? 0;
  * What a picker was made from; it is outdated when this changes.
  * @param {AnyMesh} mesh
  */
-export const versionsOf = ({ geometry, instanceMatrix, count = 0 }) => (
-  versionOf(geometry.attributes.position) + versionOf(geometry.index) + versionOf(instanceMatrix) + count);
+export const versionsOf = ({ geometry, instanceMatrix, count = 0 }) =>
+  versionOf(geometry.attributes.position) + versionOf(geometry.index) + versionOf(instanceMatrix) + count;
 
 /** An item is a piece of a merged mesh, or an instance. */
 export class Picker {
@@ -55,11 +53,19 @@ export class Picker {
     const { geometry, isInstancedMesh, isSkinnedMesh } = mesh;
     this.source = { geometry, versions: versionsOf(mesh), boundsTree: /** @type {any} */ (geometry).boundsTree };
     const isStrip = mesh.isLine && !mesh.isLineSegments;
-    this.#isDeformed = isStrip || 'position' in geometry.morphAttributes || (isSkinnedMesh && !followsSingleJoints(geometry));
+    this.#isDeformed =
+      isStrip || 'position' in geometry.morphAttributes || (isSkinnedMesh && !followsSingleJoints(geometry));
     const joints = isSkinnedMesh && !this.#isDeformed ? geometry.attributes.skinIndex : undefined;
-    const shape = this.#shape = new Shape(geometry, mesh.isMesh ? 3 : mesh.isLineSegments ? 2 : 1, isInstancedMesh ? undefined : rows, joints);
+    const shape = (this.#shape = new Shape(
+      geometry,
+      mesh.isMesh ? 3 : mesh.isLineSegments ? 2 : 1,
+      isInstancedMesh ? undefined : rows,
+      joints,
+    ));
     const count = isInstancedMesh && shape.pieces.length > 0 ? mesh.count : shape.pieces.length;
-    this.#rows = Uint32Array.from({ length: count }, (_, i) => (isInstancedMesh ? rows?.getX(i) ?? 0 : shape.pieces[i].row));
+    this.#rows = Uint32Array.from({ length: count }, (_, i) =>
+      isInstancedMesh ? (rows?.getX(i) ?? 0) : shape.pieces[i].row,
+    );
     this.#rows.forEach((row, item) => this.#items.get(row)?.push(item) ?? this.#items.set(row, [item]));
     this.#boxes = isInstancedMesh ? new Float32Array(6 * count) : shape.boxes;
     for (let i = 0; isInstancedMesh && i < count; i++) {
@@ -95,7 +101,7 @@ export class Picker {
     };
     /** @type {(item: number, local?: Ray) => void} */
     const testItem = (item, local) => {
-      const piece = this.#pieceOf(mesh, current = item);
+      const piece = this.#pieceOf(mesh, (current = item));
       if (this.#isDeformed) return test(piece.first, piece.end - piece.first);
       if (!local) {
         draw.worldOf(mesh, this.#rows[item], placed).multiply(this.#matrixOf(mesh, item) ?? part.identity());
@@ -156,11 +162,12 @@ export class Picker {
     const keys = Float64Array.from(unsorted, (item) => {
       const { x, y, z } = cornerOf(item).sub(whole.min).multiplyScalar(scale);
       let code = 0;
-      for (let bit = 9; bit > 0; bit--) code = code << 3 | (x >> bit & 1) << 2 | (y >> bit & 1) << 1 | z >> bit & 1;
+      for (let bit = 9; bit > 0; bit--)
+        code = (code << 3) | (((x >> bit) & 1) << 2) | (((y >> bit) & 1) << 1) | ((z >> bit) & 1);
       return code * 2 ** 25 + item;
     }).sort();
     const items = Uint32Array.from(keys, (key) => key % 2 ** 25);
-    const leaves = new Float32Array(6 * items.length).map((_, i) => boxes[6 * items[Math.floor(i / 6)] + i % 6]);
+    const leaves = new Float32Array(6 * items.length).map((_, i) => boxes[6 * items[Math.floor(i / 6)] + (i % 6)]);
     return { items, tree: new BoxTree(leaves) };
   }
 
@@ -185,8 +192,10 @@ export class Picker {
     if (mesh.isInstancedMesh) return part.fromArray(mesh.instanceMatrix.array, 16 * item);
     if (!mesh.isSkinnedMesh || this.#isDeformed) return undefined;
     const { joint } = this.#shape.pieces[item];
-    return part.multiplyMatrices(mesh.bindMatrixInverse, mesh.skeleton.bones[joint].matrixWorld)
-      .multiply(mesh.skeleton.boneInverses[joint]).multiply(mesh.bindMatrix);
+    return part
+      .multiplyMatrices(mesh.bindMatrixInverse, mesh.skeleton.bones[joint].matrixWorld)
+      .multiply(mesh.skeleton.boneInverses[joint])
+      .multiply(mesh.bindMatrix);
   }
 
   /**
@@ -195,9 +204,13 @@ export class Picker {
    */
   #probeFor(mesh) {
     if (!mesh.isMesh || mesh.isSkinnedMesh || this.#isDeformed) {
-      return /** @type {AnyMesh} */ (Object.create(mesh, { geometry: { value: this.#geometry }, matrixWorld: { value: new Matrix4() } }));
+      return /** @type {AnyMesh} */ (
+        Object.create(mesh, { geometry: { value: this.#geometry }, matrixWorld: { value: new Matrix4() } })
+      );
     }
-    return /** @type {AnyMesh} */ (Object.assign(this.#plainProbe, { geometry: this.#geometry, material: plainOf(mesh.material) }));
+    return /** @type {AnyMesh} */ (
+      Object.assign(this.#plainProbe, { geometry: this.#geometry, material: plainOf(mesh.material) })
+    );
   }
 
   /**
@@ -217,4 +230,4 @@ export class Picker {
  * three.js measures the threshold for lines and points by the mesh's own scale.
  * @type {(mesh: AnyMesh, threshold: number) => number}
  */
-const marginOf = ({ scale }, threshold) => threshold && Math.abs(3 * threshold / (scale.x + scale.y + scale.z));
+const marginOf = ({ scale }, threshold) => threshold && Math.abs((3 * threshold) / (scale.x + scale.y + scale.z));

@@ -16,7 +16,8 @@ export class BoxTree {
     this.levels = [leaves];
     for (let below = leaves; below.length > 6; below = this.root) {
       const boxes = emptyBoxes(Math.ceil(below.length / 6 / BRANCH));
-      for (let i = 0; i < below.length; i += 3) grow(boxes, Math.floor(i / 6 / BRANCH), below[i], below[i + 1], below[i + 2]);
+      for (let i = 0; i < below.length; i += 3)
+        grow(boxes, Math.floor(i / 6 / BRANCH), below[i], below[i + 1], below[i + 2]);
       this.levels.push(boxes);
     }
   }
@@ -39,18 +40,30 @@ export class BoxTree {
 
   /** @type {(ray: import('three').Ray, pad: number, visit: (leaf: number) => void, level: number, first: number) => void} */
   #descend(ray, pad, visit, level, first) {
-    const { origin: { x, y, z }, direction } = ray;
+    const {
+      origin: { x, y, z },
+      direction,
+    } = ray;
     // A ray along a face of a box must not give 0 times infinity.
-    const u = 1 / (direction.x || 1e-30), v = 1 / (direction.y || 1e-30), w = 1 / (direction.z || 1e-30);
+    const u = 1 / (direction.x || 1e-30),
+      v = 1 / (direction.y || 1e-30),
+      w = 1 / (direction.z || 1e-30);
     // Which side of a box the ray meets first.
-    const nearX = u < 0 ? 3 : 0, nearY = v < 0 ? 4 : 1, nearZ = w < 0 ? 5 : 2;
-    const padX = pad * Math.abs(u), padY = pad * Math.abs(v), padZ = pad * Math.abs(w);
+    const nearX = u < 0 ? 3 : 0,
+      nearY = v < 0 ? 4 : 1,
+      nearZ = w < 0 ? 5 : 2;
+    const padX = pad * Math.abs(u),
+      padY = pad * Math.abs(v),
+      padZ = pad * Math.abs(w);
     const boxes = this.levels[level];
     for (let i = first, at = 6 * first; i < first + BRANCH && at < boxes.length; i++, at += 6) {
-      const x0 = (boxes[at + nearX] - x) * u - padX, x1 = (boxes[at + 3 - nearX] - x) * u + padX;
-      const y0 = (boxes[at + nearY] - y) * v - padY, y1 = (boxes[at + 5 - nearY] - y) * v + padY;
+      const x0 = (boxes[at + nearX] - x) * u - padX,
+        x1 = (boxes[at + 3 - nearX] - x) * u + padX;
+      const y0 = (boxes[at + nearY] - y) * v - padY,
+        y1 = (boxes[at + 5 - nearY] - y) * v + padY;
       if (x0 > y1 || y0 > x1 || x1 < 0 || y1 < 0) continue;
-      const z0 = (boxes[at + nearZ] - z) * w - padZ, z1 = (boxes[at + 7 - nearZ] - z) * w + padZ;
+      const z0 = (boxes[at + nearZ] - z) * w - padZ,
+        z1 = (boxes[at + 7 - nearZ] - z) * w + padZ;
       if (z0 > x1 || z0 > y1 || x0 > z1 || y0 > z1 || z1 < 0) continue;
       if (level === 0) visit(i);
       else this.#descend(ray, pad, visit, level - 1, i * BRANCH);
@@ -168,11 +181,21 @@ export class Shape {
    */
   isNear({ origin, direction: { x, y, z } }, first) {
     const { vertices: p, indices } = this;
-    const a = 3 * indices[first], b = 3 * indices[first + 1], c = 3 * indices[first + 2];
-    const bx = p[b] - p[a], by = p[b + 1] - p[a + 1], bz = p[b + 2] - p[a + 2];
-    const cx = p[c] - p[a], cy = p[c + 1] - p[a + 1], cz = p[c + 2] - p[a + 2];
-    const ox = origin.x - p[a], oy = origin.y - p[a + 1], oz = origin.z - p[a + 2];
-    const hx = y * cz - z * cy, hy = z * cx - x * cz, hz = x * cy - y * cx;
+    const a = 3 * indices[first],
+      b = 3 * indices[first + 1],
+      c = 3 * indices[first + 2];
+    const bx = p[b] - p[a],
+      by = p[b + 1] - p[a + 1],
+      bz = p[b + 2] - p[a + 2];
+    const cx = p[c] - p[a],
+      cy = p[c + 1] - p[a + 1],
+      cz = p[c + 2] - p[a + 2];
+    const ox = origin.x - p[a],
+      oy = origin.y - p[a + 1],
+      oz = origin.z - p[a + 2];
+    const hx = y * cz - z * cy,
+      hy = z * cx - x * cz,
+      hz = x * cy - y * cx;
     const scale = 1 / (bx * hx + by * hy + bz * hz);
     const u = (ox * hx + oy * hy + oz * hz) * scale;
     if (!(u > -SLACK && u < 1 + SLACK)) return false;

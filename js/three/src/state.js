@@ -39,7 +39,9 @@ export class State {
     }
     this.#texture = new DataTexture(this.#data, 4 * SLOTS_IN_A_LINE, lines, RGBAFormat, FloatType);
     this.#texture.needsUpdate = true;
-    this.#texture.onUpdate = () => { this.#changes = 0; };
+    this.#texture.onUpdate = () => {
+      this.#changes = 0;
+    };
     this.#fromCenter = new Matrix4().makeTranslation(center);
     this.#toCenter = this.#fromCenter.clone().invert();
     this.uniforms = {

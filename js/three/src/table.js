@@ -13,10 +13,14 @@ import { findTwins } from './twins.js';
 /** @type {(node: any, primitive: any) => Ids[]} */
 function idSetsOf(node, primitive) {
   /** @type {(extension: any, perInstance: boolean) => Ids[]} */
-  const sets = (extension, perInstance) => (extension?.featureIds ?? [])
-    .filter((/** @type {IdSet} */ set) => !('texture' in set))
-    .map((/** @type {IdSet} */ set) => ({ ...set, perInstance }));
-  return [...sets(primitive.extensions?.EXT_mesh_features, false), ...sets(node.extensions?.EXT_instance_features, true)];
+  const sets = (extension, perInstance) =>
+    (extension?.featureIds ?? [])
+      .filter((/** @type {IdSet} */ set) => !('texture' in set))
+      .map((/** @type {IdSet} */ set) => ({ ...set, perInstance }));
+  return [
+    ...sets(primitive.extensions?.EXT_mesh_features, false),
+    ...sets(node.extensions?.EXT_instance_features, true),
+  ];
 }
 
 export class ObjectTable {
@@ -38,7 +42,8 @@ export class ObjectTable {
   /** @param {ArrayBuffer} glb */
   static async fromGlb(glb) {
     const header = new DataView(glb);
-    if (glb.byteLength < 20 || header.getUint32(0, true) !== 0x46546c67) throw new Error('muster: the bytes are not a .glb');
+    if (glb.byteLength < 20 || header.getUint32(0, true) !== 0x46546c67)
+      throw new Error('muster: the bytes are not a .glb');
     const size = header.getUint32(12, true);
     const json = JSON.parse(new TextDecoder().decode(new Uint8Array(glb, 20, size)));
     return ObjectTable.load(json, (index) => {
@@ -56,10 +61,15 @@ export class ObjectTable {
     this.#tables = tables;
     /** @type {any[]} */
     const nodes = json.nodes ?? [];
-    const ownKeys = tables.filter(({ description }) => description !== OBJECT_TABLE)
+    const ownKeys = tables
+      .filter(({ description }) => description !== OBJECT_TABLE)
       .flatMap(({ columns }) => columns.flatMap(({ id, definition }) => [id, definition.name ?? id]));
-    const primitives = nodes.flatMap((node, index) => (json.meshes?.[node.mesh]?.primitives ?? [])
-      .map((/** @type {any} */ _, /** @type {number} */ slot) => ({ index, ...this.idsOf(index, slot) })));
+    const primitives = nodes.flatMap((node, index) =>
+      (json.meshes?.[node.mesh]?.primitives ?? []).map((/** @type {any} */ _, /** @type {number} */ slot) => ({
+        index,
+        ...this.idsOf(index, slot),
+      })),
+    );
     this.rows = tables.map((table, number) => {
       const hasOwnIds = primitives.some(({ objects, own }) => objects?.propertyTable === number && own.length > 0);
       return table.description === OBJECT_TABLE ? objectsOfTable(table, new Set(hasOwnIds ? ownKeys : [])) : [];
@@ -68,7 +78,8 @@ export class ObjectTable {
     const links = json.asset?.extras?.muster_links;
     // Another tool may have numbered the nodes anew.
     const isLinked = links?.nodeCount === nodes.length;
-    for (const [table, row, sameTable, sameRow] of links?.rows ?? []) this.#join(this.rows[table], row, this.rows[sameTable][sameRow]);
+    for (const [table, row, sameTable, sameRow] of links?.rows ?? [])
+      this.#join(this.rows[table], row, this.rows[sameTable][sameRow]);
     /** @type {Map<number, SceneObject>} */
     const linked = new Map();
     for (const [node, table, row] of isLinked ? links.nodes : []) linked.set(node, this.rows[table][row]);
@@ -80,7 +91,11 @@ export class ObjectTable {
       const isHelper = helpers.has(index);
       // A helper holds its parent's mesh, or the whole scene.
       if (isHelper && parent && !parent.meshName && parent.materials.length === 0 && 'mesh' in nodes[index]) {
-        Object.assign(parent, { meshName: own.meshName, materials: own.materials, properties: { ...own.properties, ...parent.properties } });
+        Object.assign(parent, {
+          meshName: own.meshName,
+          materials: own.materials,
+          properties: { ...own.properties, ...parent.properties },
+        });
       }
       this.nodes[index] = linked.get(index) ?? (isHelper && parent ? parent : own);
       for (const child of nodes[index].children ?? []) visit(child, isHelper ? parent : this.nodes[index]);
@@ -121,7 +136,9 @@ export class ObjectTable {
   idsOf(node, primitive) {
     const definition = this.#json.nodes[node];
     const sets = idSetsOf(definition, this.#json.meshes[definition.mesh].primitives[primitive]);
-    const objects = sets.findLast(({ propertyTable = -1 }) => this.#tables[propertyTable]?.description === OBJECT_TABLE);
+    const objects = sets.findLast(
+      ({ propertyTable = -1 }) => this.#tables[propertyTable]?.description === OBJECT_TABLE,
+    );
     return { objects, own: sets.filter((set) => set !== objects) };
   }
 
@@ -130,8 +147,10 @@ export class ObjectTable {
    * @type {(table: number | undefined, row: number) => Record<string, any>}
    */
   propertiesOf(table, row) {
-    const entries = (this.#tables[table ?? -1]?.columns ?? [])
-      .map((column) => [column.id, column.at(row) ?? column.definition.default]);
+    const entries = (this.#tables[table ?? -1]?.columns ?? []).map((column) => [
+      column.id,
+      column.at(row) ?? column.definition.default,
+    ]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
 }

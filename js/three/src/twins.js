@@ -7,8 +7,9 @@ function signatureOf(object) {
   const names = [];
   for (let above = object.parent; above?.name !== undefined; above = above.parent) names.push(above.name);
   const properties = Object.entries(object.properties).sort(([a], [b]) => (a < b ? -1 : 1));
-  return JSON.stringify([object.name, object.meshName, names, properties],
-    (_, value) => (typeof value === 'bigint' ? Number(value) : value));
+  return JSON.stringify([object.name, object.meshName, names, properties], (_, value) =>
+    typeof value === 'bigint' ? Number(value) : value,
+  );
 }
 
 /**

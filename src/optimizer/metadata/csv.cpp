@@ -80,19 +80,28 @@ Json boolean_in(const std::string& cell) {
   return cell == "false" || cell == "False" || cell == "FALSE" ? Json(false) : Json();
 }
 
+/// What spreadsheets and scripts write where a number is missing.
+bool is_gap(std::string_view cell) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"-", "n/a", "N/A", "NA", "NaN", "nan", "null", "NULL", "#N/A", "#NAME?"});
+  return std::ranges::count(kWords, cell) > 0 || (cell.starts_with('#') && cell.ends_with('!'));
+}
+
 /// Null for an empty cell.
 Json::Array values_of(std::span<const Row> rows, size_t column, bool is_text, char separator) {
-  const auto all_as = [&](const auto& convert) {
+  const auto all_as = [&](const auto& convert, bool has_gaps = false) {
     Json::Array values;
     for (const Row& row : rows) {
-      const bool is_empty = column >= row.size() || row[column].empty();
+      const bool is_empty = column >= row.size() || row[column].empty() || (has_gaps && is_gap(row[column]));
       if (values.emplace_back(is_empty ? Json() : convert(row[column])).is_null() && !is_empty) return Json::Array();
     }
     return values;
   };
   // Where the comma is the decimal mark, spreadsheets separate by semicolons.
-  Json::Array values =
-      is_text ? Json::Array() : all_as([&](const std::string& cell) { return number_in(cell, separator == ';'); });
+  Json::Array values = is_text
+                           ? Json::Array()
+                           : all_as([&](const std::string& cell) { return number_in(cell, separator == ';'); }, true);
+  if (std::ranges::all_of(values, &Json::is_null)) values.clear();
   if (values.empty() && !is_text) values = all_as(boolean_in);
   return values.empty() ? all_as([](const std::string& cell) { return Json(cell); }) : values;
 }

@@ -17,8 +17,8 @@ struct Rule {
   double least;
   double most;
 };
-constexpr Rule kQuantizing = {0.01, 0.0025, 0.003, 0.02};
-constexpr Rule kSimplifying = {0.045, 0.01, 0.02, 0.1};
+constexpr Rule kQuantizing = {0.009, 0.0025, 0.003, 0.018};
+constexpr Rule kSimplifying = {0.038, 0.01, 0.02, 0.09};
 constexpr Rule kClips = {0.3, 0.05, 0.15, 0.5};
 
 struct Measures {

@@ -163,6 +163,18 @@ class Pool {
   /// Appends what was touched of one field since the last call, in whole grains and in order.
   void take_changes(Field field, std::vector<SlotRange>& changes);
 
+  /// Counts every spawn, for `for_each_reused_since`.
+  uint64_t spawn_count() const { return spawn_count_; }
+  /// Calls `visit(slot)` for each slot that has gone to another unit since then, for views that remember units by slot.
+  template <class Visit>
+  void for_each_reused_since(uint64_t count, const Visit& visit) const {
+    for (size_t first = 0; first < high_water_; first += kBlock) {
+      for (size_t slot = first; last_reuses_[first / kBlock] > count && slot < first + kBlock; ++slot) {
+        if (static_cast<uint32_t>(spawn_count_ - generations_[slot]) < spawn_count_ - count) visit(slot);
+      }
+    }
+  }
+
   size_t capacity() const { return capacity_; }
   size_t size() const { return high_water_ - free_count_; }
   /// No slot from this one on has ever held a unit, and no loop visits them.
@@ -186,9 +198,11 @@ class Pool {
   void write(size_t slot, const Unit& unit);
 
   Column<uint8_t> types_;
-  Column<uint32_t> generations_;
+  Column<uint32_t> generations_;  ///< the low bits of `spawn_count` at each unit's spawn
   Column<uint32_t> free_;
   std::array<std::vector<uint64_t>, kFields> touched_;  ///< a bit for each grain
+  std::vector<uint64_t> last_reuses_;                   ///< by block: `spawn_count` when a freed slot was last taken
+  uint64_t spawn_count_ = 0;
   size_t capacity_;
   size_t high_water_ = 0;
   size_t free_count_ = 0;

@@ -105,7 +105,8 @@ struct Light {
   float haze_density = 0;  ///< the inverse of the distance at which haze hides half
 };
 
-/// The map is the caller's. It is sampled in VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL.
+/// The map is the caller's. It is sampled in VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL, by compute, vertex and fragment
+/// shaders.
 struct Shadows {
   VkImageView map = VK_NULL_HANDLE;  ///< null for no shadows
   Camera camera;                     ///< orthographic, with depth 0 toward the sun
@@ -113,7 +114,8 @@ struct Shadows {
   float length = 12;                 ///< how far a shadow may fall beyond the sphere of its unit
 };
 
-/// A texture over the ground whose red channel is the brightness, in VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL.
+/// A texture over the ground whose red channel is the brightness, in VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL. Compute, vertex
+/// and fragment shaders sample it.
 struct FogOfWar {
   VkImageView map = VK_NULL_HANDLE;  ///< null for no fog
   std::array<float, 2> low{};        ///< the x and z of its corners
@@ -127,7 +129,7 @@ struct Frame {
   FogOfWar fog;
   double seconds = 0;
   float pixel_error = 1;
-  float far_pixels = 20;  ///< smaller units are impostors; 0 for none
+  float far_pixels = 20;  ///< smaller units are impostors; 0 for none, and at most 230
   float outline_pixels = 1.25F;
   float marker_distance = 0;
   float clip_fade_seconds = 0.15F;

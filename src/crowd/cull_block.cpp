@@ -87,7 +87,8 @@ void cull_lanes(const Pool& pool, size_t first, const View& shared_view, const f
     const auto visible = hn::RebindMask(words, inside);
     const auto lod_state = hn::IfThenElseZero(visible, load_bytes(lod_states + i));
     hn::StoreU(hn::TruncateTo(Bytes(), lod_state), Bytes(), lod_states + i);
-    if (hn::AllFalse(words, visible)) continue;
+    const auto has_markers = hn::Not(hn::Or(has_none(flags, kSelected | kShowsBar), has_none(flags, kAlive)));
+    if (hn::AllFalse(words, hn::Or(visible, has_markers))) continue;
 
     const auto square = [&](hn::Vec<Floats> value, float from) HWY_ATTR {
       const auto offset = hn::Sub(value, hn::Set(floats, from));
@@ -97,10 +98,10 @@ void cull_lanes(const Pool& pool, size_t first, const View& shared_view, const f
     const auto squared_scale = hn::Mul(scale, scale);
     const auto is_far =
         hn::RebindMask(words, hn::Ge(squared, hn::Set(floats, view.marker_distance * view.marker_distance)));
-    const auto is_plain =
-        hn::And(has_none(flags, kOwnSkeleton | kOwnMaterial), hn::Or(is_far, has_none(flags, kSelected | kShowsBar)));
+    const auto is_marked = hn::AndNot(is_far, has_markers);
+    const auto is_plain = hn::AndNot(is_marked, has_none(flags, kOwnSkeleton | kOwnMaterial));
     const auto may_stay = hn::And(is_of_type, is_plain);
-    auto others = visible;
+    auto others = hn::Or(visible, is_marked);
     for (uint32_t lod = 0; lod < kLevels; ++lod) {
       auto stays = hn::And(may_stay, is(lod_state, settled + lod));
       if (hn::AllFalse(words, stays)) continue;
@@ -112,8 +113,9 @@ void cull_lanes(const Pool& pool, size_t first, const View& shared_view, const f
       steady_counts[lod] += hn::CountTrue(words, stays);
       others = hn::AndNot(stays, others);
     }
-    other_count +=
-        hn::CompressStore(hn::Iota(words, static_cast<uint32_t>(i)), others, words, &out.others[other_count]);
+    const auto slots =
+        hn::Or(hn::Iota(words, static_cast<uint32_t>(i)), hn::IfThenZeroElse(visible, hn::Set(words, kOnlyMarked)));
+    other_count += hn::CompressStore(slots, others, words, &out.others[other_count]);
   }
   out.steady_counts = steady_counts;
   out.other_count = other_count;

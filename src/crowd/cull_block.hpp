@@ -7,12 +7,15 @@
 
 namespace muster::crowd {
 
+/// Set in the slot of a unit that is out of view, but whose markers may not be.
+inline constexpr uint32_t kOnlyMarked = 1U << 31;
+
 struct CulledBlock {
   // With room for one more vector of any width.
   static constexpr size_t kRoom = Pool::kBlock + 64;
 
   alignas(64) std::array<std::array<uint64_t, 3 * kRoom>, kLevels> steady;  ///< instances, by LOD
-  alignas(64) std::array<uint32_t, kRoom> others;                           ///< the slots of the other visible units
+  alignas(64) std::array<uint32_t, kRoom> others;  ///< the slots of the other visible or marked units
   std::array<size_t, kLevels> steady_counts;
   size_t other_count;
 };

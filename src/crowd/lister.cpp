@@ -43,6 +43,7 @@ struct Lister::State {
   const Pool& pool;
   Column<uint8_t> lod_states;
   size_t initialized_states = 0;
+  uint64_t known_spawns = 0;
   Column<Instance> instances;
   Column<Refused> refused;
   Column<Ring> rings;
@@ -62,7 +63,7 @@ struct Lister::State {
 
 namespace {
 
-/// The outputs that one visible unit outputs to.
+/// The outputs that one unit goes to.
 enum Outputs : uint8_t { kToList = 1, kToRefused = 2, kToRings = 4, kToBars = 8 };
 
 /// Lists blocks on one thread. A cursor is moved once for a block, since each move waits for every earlier store.
@@ -75,7 +76,8 @@ class DrawListWriter {
     const MainType steady{type, state_.types[type].is_baked ? &state_.thresholds[type] : nullptr};
     cull_block(pool_, first, state_.view, state_.radii.data(), steady, state_.lod_states.data(), culled_);
     // The kernel has not brought these columns into the cache.
-    for (const uint32_t slot : std::span(culled_.others).first(culled_.other_count)) {
+    for (const uint32_t entry : std::span(culled_.others).first(culled_.other_count)) {
+      const uint32_t slot = entry & ~kOnlyMarked;
       if ((pool_.flags[slot] & kShowsBar) == 0) continue;
       for (const uint8_t* column : {pool_.health.data(), pool_.shield.data(), pool_.rank.data()})
         hwy::Prefetch(column + slot);
@@ -93,7 +95,7 @@ class DrawListWriter {
         std::memcpy(static_cast<void*>(std::exchange(next, next + size)), culled_.steady[level].data(),
                     size * sizeof(Instance));
     }
-    for (size_t i = 0; i < culled_.other_count; ++i) place(culled_.others[i], outputs_[i]);
+    for (size_t i = 0; i < culled_.other_count; ++i) place(culled_.others[i] & ~kOnlyMarked, outputs_[i]);
   }
 
  private:
@@ -109,7 +111,8 @@ class DrawListWriter {
   }
 
   /// Chooses a visible unit's LOD, and counts it in its outputs.
-  uint8_t classify(uint32_t slot) {
+  uint8_t classify(uint32_t entry) {
+    const uint32_t slot = entry & ~kOnlyMarked;
     const View& view = state_.view;
     const uint8_t type = pool_.types()[slot];
     const uint8_t flags = pool_.flags[slot];
@@ -117,11 +120,19 @@ class DrawListWriter {
     const Point to{pool_.x[slot] - view.eye.x, pool_.y[slot] - view.eye.y, pool_.z[slot] - view.eye.z};
     const float squared = to.x * to.x + to.y * to.y + to.z * to.z;
     const bool is_near = squared < view.marker_distance * view.marker_distance;
-    const bool has_ring = is_near && (flags & kSelected) != 0;
-    const bool has_bar = is_near && (flags & kShowsBar) != 0;
+    const Type& kind = state_.types[type];
+    const auto shows = [&](Flag flag, float height, float reach) {
+      return (flags & flag) != 0 &&
+             reaches(view.frustum, {pool_.x[slot], pool_.y[slot] + height, pool_.z[slot]}, reach);
+    };
+    const bool has_ring = is_near && shows(kSelected, 0, ring_reach(kRingWidths * kind.half_width * scale));
+    const bool has_bar =
+        is_near && shows(kShowsBar, kind.height * scale, bar_reach(std::sqrt(squared), view.focal_pixels));
+    const auto markers = static_cast<uint8_t>((has_ring ? kToRings : 0) | (has_bar ? kToBars : 0));
     const bool is_batched = !is_refused(flags, state_.types[type]);
     ring_count_ += has_ring ? 1 : 0;
     bar_count_ += !has_bar ? 0 : pool_.shield[slot] > 0 ? 2 : 1;
+    if (entry != slot) return markers;
     refused_count_ += is_batched ? 0 : 1;
     uint lod_state = 0;
     if (is_batched) {
@@ -132,8 +143,7 @@ class DrawListWriter {
       if (dissolve_of(lod_state) > 0) ++count(type * kLevels + fading_lod_of(lod_state)).leaving;
     }
     state_.lod_states[slot] = static_cast<uint8_t>(lod_state);
-    return static_cast<uint8_t>((is_batched ? kToList : kToRefused) | (has_ring ? kToRings : 0) |
-                                (has_bar ? kToBars : 0));
+    return static_cast<uint8_t>((is_batched ? kToList : kToRefused) | markers);
   }
 
   void take_room() {
@@ -160,10 +170,8 @@ class DrawListWriter {
       place_bar(top, pool_.health[slot], {.rank = pool_.rank[slot]});
       if (pool_.shield[slot] > 0) place_bar(top, pool_.shield[slot], {.is_shield = true});
     }
-    if ((outputs & kToRefused) != 0) {
-      *next_refused_++ = {slot, refusal_of(pool_.flags[slot])};
-      return;
-    }
+    if ((outputs & kToRefused) != 0) *next_refused_++ = {slot, refusal_of(pool_.flags[slot])};
+    if ((outputs & kToList) == 0) return;
     const uint lod_state = state_.lod_states[slot];
     instance.paint.dissolve = dissolve_of(lod_state);
     *next_[type * kLevels + lod_of(lod_state)].instances++ = instance;
@@ -195,6 +203,8 @@ void prepare(Lister::State& state, const View& view, std::span<const Type> types
   const Pool& pool = state.pool;
   const size_t slots = slots_for(pool.high_water());
   for (; state.initialized_states < slots; ++state.initialized_states) state.lod_states[state.initialized_states] = {};
+  pool.for_each_reused_since(std::exchange(state.known_spawns, pool.spawn_count()),
+                             [&](size_t slot) { state.lod_states[slot] = 0; });
   state.view = view;
   Instance* room = state.instances.data();
   for (size_t type = 0; type < kMostTypes; ++type) {

@@ -42,6 +42,7 @@ Pool::Pool(size_t capacity)
       types_(slots_for(capacity)),
       generations_(slots_for(capacity)),
       free_(capacity),
+      last_reuses_(slots_for(capacity) / kBlock),
       capacity_(capacity) {
   for (std::vector<uint64_t>& words : touched_) words.resize(slots_for(capacity) / kGrain / 64 + 1);
 }
@@ -104,12 +105,14 @@ std::optional<Handle> Pool::spawn(const Unit& unit) {
     }
     touch({high_water_, kBlock});
   }
+  ++spawn_count_;
+  if (free_count_ > 0) last_reuses_[free_[free_count_ - 1] / kBlock] = spawn_count_;
   const auto slot = free_count_ > 0 ? free_[--free_count_] : static_cast<uint32_t>(high_water_++);
   write(slot, unit);
   flags[slot] |= kAlive;
   touch({slot, 1});
   ++populations_[unit.type];
-  return Handle{slot, ++generations_[slot]};
+  return Handle{slot, generations_[slot] = static_cast<uint32_t>(spawn_count_)};
 }
 
 bool Pool::holds(Handle handle) const {

@@ -23,6 +23,11 @@ MUSTER_SHARED bool reaches(vec4 plane, vec3 centre, float radius) {
   return dot(vec3(plane), centre) + plane.w >= -radius;
 }
 
+// A marker shows while its unit is still out of view. These are the radii that it is culled by.
+MUSTER_SHARED float ring_reach(float radius) { return 1.5F * radius; }
+/// A bar is up to 64 pixels wide.
+MUSTER_SHARED float bar_reach(float range, float focal_pixels) { return 64.0F * range / focal_pixels; }
+
 MUSTER_SHARED uint count_below(vec4 limits, float value) {
   return uint(limits.x < value) + uint(limits.y < value) + uint(limits.z < value) + uint(limits.w < value);
 }

@@ -189,6 +189,8 @@ MUSTER_SHARED uint bar_value(uint fill, uint rank, bool is_shield) {
 // An impostor is a pose seen from one direction: 12 headings in each of 7 rows from the horizon up, and 2 below it.
 const uint kImpostorHeadings = 12U;
 const uint kImpostorDirections = 9U * kImpostorHeadings;
+/// In pixels. One at the edge of a wide view is drawn up to twice as large.
+const float kLargestImpostor = 230.0F;
 const float kImpostorTexels = 20.0F;  ///< across a type's extent
 const float kTurn = 6.2831853F;
 

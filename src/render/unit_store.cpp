@@ -44,6 +44,7 @@ size_t UnitStore::flush(VkCommandBuffer commands, std::span<const crowd::Type> t
   const size_t slots = round_up(pool_.high_water(), Pool::kBlock);
   reserve(commands, slots);
   blocks_ = slots / Pool::kBlock;
+  flushed_spawns_ = pool_.spawn_count();
   if (std::exchange(refusals_are_stale_, false)) {
     for (const auto& [first, bits] : std::map(refused_)) note_refusals({first, Pool::kGrain}, types);
   }
@@ -78,6 +79,18 @@ size_t UnitStore::flush(VkCommandBuffer commands, std::span<const crowd::Type> t
                       regions.data());
   }
   return bytes;
+}
+
+void UnitStore::clear_reused(VkCommandBuffer commands, const gpu::Buffer& words, uint64_t& known_spawns) const {
+  std::vector<VkBufferCopy> regions;
+  pool_.for_each_reused_since(std::exchange(known_spawns, flushed_spawns_), [&](size_t slot) {
+    if (slot < blocks_ * Pool::kBlock) regions.push_back({0, slot * sizeof(uint), sizeof(uint)});
+  });
+  if (regions.empty()) return;
+  const gpu::Staged zero = gpu_.stage(sizeof(uint));
+  store(zero.data, uint{0});
+  for (VkBufferCopy& region : regions) region.srcOffset = zero.offset;
+  vkCmdCopyBuffer(commands, zero.buffer, words.get(), static_cast<uint32_t>(regions.size()), regions.data());
 }
 
 void UnitStore::note_refusals(crowd::SlotRange slots, std::span<const crowd::Type> types) {

@@ -22,6 +22,9 @@ class UnitStore {
   void list_refused(const crowd::Frustum& frustum, std::span<const crowd::Type> types,
                     std::vector<crowd::Refused>& refused) const;
 
+  /// Records the clearing of a word for each slot that has gone to another unit, and brings `known_spawns` up to date.
+  void clear_reused(VkCommandBuffer commands, const gpu::Buffer& words, uint64_t& known_spawns) const;
+
   /// Of the slots that have been uploaded.
   size_t blocks() const { return blocks_; }
 
@@ -39,6 +42,7 @@ class UnitStore {
   gpu::Gpu& gpu_;
   crowd::Pool& pool_;
   size_t blocks_ = 0;
+  uint64_t flushed_spawns_ = 0;
   std::map<size_t, uint64_t> refused_;  ///< by the first slot of a grain: a bit for each slot
   bool refusals_are_stale_ = false;
   // Kept for their memory.

@@ -7,10 +7,19 @@ namespace {
 
 constexpr size_t kMostMarkers = size_t{1} << 20;
 
+// A clock that stands still is taken to run at this rate, or a change of clip would never end.
+constexpr double kUsualFrameSeconds = 1.0 / 60;
+
+struct Tally {
+  Counters counters;
+  uint frame;  ///< written last; 0 for none
+};
+
 /// The impostor is one more LOD. It replaces any that would begin near it or beyond.
 TypeParams params_in_view(TypeParams params, const crowd::Type& type, const crowd::View& view, float far_pixels) {
   vec4 distances = crowd::switch_distances(type, view);
-  const float far = far_pixels > 0 ? params.extent * view.focal_pixels / far_pixels : crowd::kNever;
+  const float far =
+      far_pixels > 0 ? params.extent * view.focal_pixels / std::min(far_pixels, kLargestImpostor) : crowd::kNever;
   int last = 0;
   while (distances[last] * 1.25F < far) ++last;
   for (int level = last; level < 4; ++level) distances[level] = level == last ? far : crowd::kNever;
@@ -32,13 +41,14 @@ Viewport::State::State(Renderer::State& owner)
       constants(shared.gpu.buffer(sizeof(Culling))),
       type_params(shared.gpu.buffer(kTypes * sizeof(TypeParams))),
       counters(shared.gpu.buffer(sizeof(Counters) + kBins * sizeof(uint))),
-      finished_tally(shared.gpu.buffer(sizeof(Counters), gpu::Memory::readback)) {
-  store(finished_tally.mapped, Counters{});
+      tallies(shared.gpu.buffer((shared.host.frames_in_flight + 1) * sizeof(Tally), gpu::Memory::readback)) {
+  std::memset(tallies.mapped, 0, (shared.host.frames_in_flight + 1) * sizeof(Tally));
 }
 
 void Viewport::State::begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count) {
   gpu::Gpu& gpu = shared.gpu;
-  const double faded = (next.seconds - frame.seconds) / next.clip_fade_seconds;
+  const double faded =
+      (next.seconds == frame.seconds ? kUsualFrameSeconds : next.seconds - frame.seconds) / next.clip_fade_seconds;
   frame = next;
   const crowd::View view = frame.view();
   std::memcpy(static_cast<void*>(culling.planes), view.frustum.data(), sizeof(culling.planes));
@@ -89,10 +99,13 @@ void Viewport::State::bind(VkCommandBuffer commands, VkPipelineBindPoint point) 
   shared.layout.bind(commands, point, {scene.get(), tables.get(), shared.types.texture_set.get()});
 }
 
-void Viewport::State::report(VkCommandBuffer commands) const {
+void Viewport::State::report(VkCommandBuffer commands) {
   gpu::barrier(commands, gpu::kCompute | gpu::kTransfer, gpu::kEverything);
-  const VkBufferCopy whole{.size = sizeof(Counters)};
-  vkCmdCopyBuffer(commands, counters.get(), finished_tally.get(), 1, &whole);
+  const VkBufferCopy whole{.dstOffset = ++frames % (shared.host.frames_in_flight + 1) * sizeof(Tally),
+                           .size = sizeof(Counters)};
+  vkCmdCopyBuffer(commands, counters.get(), tallies.get(), 1, &whole);
+  gpu::barrier(commands, gpu::kTransfer, gpu::kTransfer);
+  vkCmdFillBuffer(commands, tallies.get(), whole.dstOffset + offsetof(Tally, frame), sizeof(uint), frames);
   gpu::barrier(commands, gpu::kTransfer, VK_PIPELINE_STAGE_2_HOST_BIT);
 }
 
@@ -131,6 +144,7 @@ void Viewport::cull(VkCommandBuffer commands, const Frame& frame) {
   state.begin(commands, frame, 3 * slots, frame.marker_distance > 0 ? 2 * slots : 0);
   shared.units.list_refused(frame.view().frustum, shared.types.types, state.refused);
 
+  shared.units.clear_reused(commands, state.lod_states, state.known_spawns);
   vkCmdFillBuffer(commands, state.counters.get(), 0, VK_WHOLE_SIZE, 0);
   gpu::barrier(commands, gpu::kTransfer, gpu::kCompute);
   state.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
@@ -180,7 +194,12 @@ size_t Viewport::draw_markers(VkCommandBuffer commands) {
 std::span<const crowd::Refused> Viewport::refused() const { return state_->refused; }
 
 Counts Viewport::counts() const {
-  const auto counters = load<Counters>(state_->finished_tally.mapped);
+  Tally latest{};
+  for (size_t i = 0; i <= state_->shared.host.frames_in_flight; ++i) {
+    const uint8_t* const tally = state_->tallies.mapped + i * sizeof(Tally);
+    if (load<uint>(tally + offsetof(Tally, frame)) > latest.frame) latest = load<Tally>(tally);
+  }
+  const Counters& counters = latest.counters;
   Counts counts{counters.meshes, counters.impostors - counters.impostors_leaving, counters.rings.x / 6,
                 counters.bars.x / 6};
   counts.batches = size_t{counters.commands[0]} + counters.commands[1] + min(counters.impostors, 1U) +

@@ -11,8 +11,8 @@ struct Viewport::State {
   void begin(VkCommandBuffer commands, const Frame& next, size_t entry_words, size_t marker_count);
   void bind(VkCommandBuffer commands, VkPipelineBindPoint point) const;
   size_t draw_meshes(VkCommandBuffer commands, bool is_shadow) const;
-  /// Copies the counters to where the CPU can read it.
-  void report(VkCommandBuffer commands) const;
+  /// Copies the counters to where the CPU can read them, in a place that no frame in flight has.
+  void report(VkCommandBuffer commands);
   bool has_impostors() const { return blocks > 0 && frame.far_pixels > 0; }
 
   Renderer::State& shared;
@@ -22,6 +22,8 @@ struct Viewport::State {
   bool is_from_lists = false;
   size_t blocks = 0;  ///< that the GPU culls in this frame
   std::vector<crowd::Refused> refused;
+  uint64_t known_spawns = 0;
+  uint frames = 0;
 
   gpu::Buffer constants;
   gpu::Buffer type_params;
@@ -35,7 +37,7 @@ struct Viewport::State {
   gpu::Buffer markers;
   gpu::Buffer impostor_pixels;
   gpu::Buffer counters;
-  gpu::Buffer finished_tally;
+  gpu::Buffer tallies;  ///< a ring of Tally
   gpu::Owned<VkDescriptorSet> tables;
 };
 

@@ -90,10 +90,11 @@ void expect_naive_lists(const Pool& pool, const View& view, const Lists& lists, 
     const double scale = scale_of(pool.playback[slot].scale);
     const double depth = depth_in(view.frustum, place_of(pool, slot)) + type.radius * scale;
     ASSERT_TRUE(std::abs(depth) < 1e-3 || found.contains(slot) == (depth > 0)) << slot;
+    const double distance = glm::distance(place_of(pool, slot), dvec3(std::bit_cast<vec3>(view.eye)));
+    const bool may_show_ring = depth_in(view.frustum, place_of(pool, slot)) + 1.5 * 1.4 * type.half_width * scale > 0;
+    rings += (pool.flags[slot] & kSelected) != 0 && distance < view.marker_distance && may_show_ring ? 1 : 0;
     if (!found.contains(slot)) continue;
     ++visible;
-    const double distance = glm::distance(place_of(pool, slot), dvec3(std::bit_cast<vec3>(view.eye)));
-    rings += (pool.flags[slot] & kSelected) != 0 && distance < view.marker_distance ? 1 : 0;
     const auto level_at = [&](double stretch) {
       return static_cast<int>(std::ranges::count_if(
           std::span(type.errors).subspan(1, type.levels - 1),
@@ -186,6 +187,18 @@ TEST(Lists, EqualANaiveReferenceOnEveryInstructionSet) {
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Lists, ABarShowsWhileItsUnitIsJustOutOfView) {
+  Pool pool(2);
+  const float radius = types()[0].radius;
+  pool.spawn({.look = {.x = -radius - 1}, .flags = kShowsBar});
+  pool.spawn({.look = {.x = -radius - 20}, .flags = kShowsBar});
+  Lister lister(pool);
+  const Lists lists =
+      lister.build({.frustum = {Plane{{1, 0, 0}}}, .eye = {0, 0, 100}, .marker_distance = 200}, types());
+  EXPECT_EQ(lists.instances, 0);
+  EXPECT_EQ(lists.bars.size(), 1);
 }
 
 TEST(Lists, AJigglingCameraFlickersNoLevel) {

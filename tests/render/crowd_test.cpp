@@ -58,6 +58,7 @@ TEST(Render, TheGpuListsWhatTheCpuDoes) {
     scatter(pool, random, 3000, vec3(0), 120);
     for (Id slot = 0; slot < pool.size(); ++slot) pool.paint[slot].tint = static_cast<uint16_t>(slot);
     Studio studio(pool, types());
+    studio.frame.marker_distance = 60;
     studio.frame.far_pixels = far_pixels;
     crowd::Lister lister(pool);
     for (int frame = 0; frame < 5; ++frame) {
@@ -80,6 +81,7 @@ TEST(Render, TheGpuListsWhatTheCpuDoes) {
       EXPECT_TRUE(found == wanted) << "frame " << frame;
       const render::Counts counts = studio.painter.counts();
       EXPECT_EQ(counts.meshes + counts.far, lists.instances);
+      EXPECT_EQ(std::pair(counts.rings, counts.bars), std::pair(lists.rings.size(), lists.bars.size()));
       EXPECT_EQ(counts.far > 0, far_pixels > 0);
       EXPECT_FALSE(lists.refused.empty());
       EXPECT_EQ(slots_of(studio.painter.viewport.refused()), slots_of(lists.refused));
@@ -98,8 +100,7 @@ TEST(Render, CullingChangesNoPixel) {
         studio.has_land = true;
         studio.frame.culls = culls;
         studio.frame.seconds = 0.7;
-        // The lister gives no marker to a unit that is out of view.
-        studio.frame.marker_distance = path == DrawPath::gpu ? 40 : 0;
+        studio.frame.marker_distance = 40;
         studio.look(centre + vec3(5, 7, 3), centre + vec3(20, 0, -9));  // away from the origin
         const Pixels pixels = studio.picture();
         drawn = studio.painter.counts().meshes + studio.painter.counts().far;
@@ -198,6 +199,48 @@ TEST(Render, AChangeOfClipCrossFades) {
   EXPECT_EQ(differences(standing, Studio(pool, types()).picture()), 0);
 }
 
+TEST(Render, AChangeOfClipEndsThoughTheClockStandsStill) {
+  Pool pool(1);
+  pool.spawn({{.playback = {0xffff, kDie}}});
+  Studio studio(pool, types());
+  studio.draw();
+  pool.playback[0] = {0, kAttack};
+  pool.touch({0, 1}, crowd::kPlayback);
+  for (int frame = 0; frame < 12; ++frame) studio.draw();
+  EXPECT_EQ(differences(studio.picture(), Studio(pool, types()).picture()), 0);
+}
+
+TEST(Render, AUnitTakesNothingFromTheLastInItsSlot) {
+  for (const DrawPath path : {DrawPath::gpu, DrawPath::cpu}) {
+    Pool pool(1);
+    pool.spawn({{.playback = {0xffff, kDie}}});
+    Studio studio(pool, types(), path);
+    const crowd::Type type = (studio.draw(), studio.painter.renderer.types()[0]);
+    // The second LOD takes over between the two places.
+    studio.frame.pixel_error = type.errors[1] * studio.frame.view().focal_pixels / 8;
+    studio.look({0, 1, 6}, {0, 1, 0});
+    for (int frame = 0; frame < 17; ++frame) studio.draw();
+    pool.despawn(pool.handle_of(0));
+    pool.spawn({{.z = -3, .playback = {0, kAttack}}});
+    const Pixels reborn = studio.picture();
+    Studio fresh(pool, types(), path);
+    fresh.frame = studio.frame;
+    EXPECT_EQ(differences(reborn, fresh.picture()), 0) << "path " << static_cast<int>(path);
+  }
+}
+
+TEST(Render, AUnitTooLargeForAnImpostorStaysAMesh) {
+  Pool pool(1);
+  pool.spawn({});
+  Studio studio(pool, types(), DrawPath::gpu, {600, 600});
+  studio.look({0, 1, 4}, {0, 1, 0});
+  const Pixels mesh = studio.picture();
+  studio.frame.far_pixels = 2000;
+  studio.frame.cross_fades = false;
+  EXPECT_GT(coverage(mesh), 10000);
+  EXPECT_EQ(differences(studio.picture(), mesh), 0);
+}
+
 TEST(Render, OnlyWhatWasTouchedIsUploaded) {
   Pool pool(50000);
   pool.spawn({});
@@ -233,7 +276,7 @@ TEST(Render, BuffersTypesAndTargetsGrowWhileFramesAreInFlight) {
       grown.draw();
       scatter(pool, random, 5 << 2 * step, vec3(0), 400);
     }
-    // Levels are initialized_states, so both must come from the same place.
+    // LODs are remembered, so both must come from the same place.
     grown.look({0, 500, 0}, {0, 900, 1});
     grown.draw();
     aim(grown);

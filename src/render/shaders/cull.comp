@@ -23,14 +23,13 @@ bool is_in_sun(vec3 centre, float radius) {
 }
 
 void list_markers(uint slot, uint flags, uint type, vec3 position, float scale, float range) {
-  // A marker shows while its unit is still out of view, and a bar is up to 64 pixels wide.
   const float ring = kRingWidths * type_params[type].half_width * scale;
   const vec3 top = position + vec3(0, type_params[type].height * scale, 0);
-  if ((flags & kHasRing) != 0 && is_in_view(position, 1.5 * ring)) {
+  if ((flags & kHasRing) != 0 && is_in_view(position, ring_reach(ring))) {
     const uint at = atomicAdd(counters.rings.x, 6) / 6;
     if (at < culling.marker_room) markers[at] = Marker(position, floatBitsToUint(ring));
   }
-  if ((flags & kHasBar) == 0 || !is_in_view(top, 64 * range / scene.focal_pixels)) return;
+  if ((flags & kHasBar) == 0 || !is_in_view(top, bar_reach(range, scene.focal_pixels))) return;
   const uint count = shield_of(slot) > 0 ? 2 : 1;
   const uint at = atomicAdd(counters.bars.x, 6 * count) / 6;
   for (uint i = 0; i < count && at + i < culling.marker_room; ++i) {

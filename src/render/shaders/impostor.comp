@@ -27,7 +27,7 @@ void main() {
   const vec4 clip_middle = scene.view_projection * vec4(middle, 1);
   const float extent = type_params[type].extent * scale;
   // After a camera cut, a unit that is leaving this tier can be at any distance.
-  if (clip_middle.w * 256 < extent * scene.focal_pixels) return;
+  if (clip_middle.w * 2.5 * kLargestImpostor < extent * scene.focal_pixels) return;
 
   const uint direction = direction_of(normalize(scene.eye - middle) * turn);
   const Clip clip = clip_in(playback, type);

@@ -77,13 +77,17 @@ void cull_lanes(const Pool& pool, size_t first, const View& shared_view, const f
                             ? hn::Set(floats, radii[steady.type])
                             : hn::GatherIndex(floats, radii, hn::BitCast(hn::RebindToSigned<Floats>(), types));
     const auto reach = hn::Neg(hn::Mul(radius, scale));
-    auto inside = hn::RebindMask(floats, hn::Not(has_none(flags, kAlive)));
+    auto depth = hn::Set(floats, kNever);
     for (const Plane& plane : view.frustum) {
       const auto across = hn::MulAdd(hn::Set(floats, plane.normal.x), x, hn::Set(floats, plane.offset));
       const auto distance =
           hn::MulAdd(hn::Set(floats, plane.normal.z), z, hn::MulAdd(hn::Set(floats, plane.normal.y), y, across));
-      inside = hn::And(inside, hn::Ge(distance, reach));
+      depth = hn::Min(distance, depth);
     }
+    // A unit at no place is in no view.
+    const auto is_placed =
+        hn::AndNot(hn::IsNaN(hn::Add(hn::Add(x, y), z)), hn::RebindMask(floats, hn::Not(has_none(flags, kAlive))));
+    const auto inside = hn::And(is_placed, hn::Ge(depth, reach));
     const auto visible = hn::RebindMask(words, inside);
     const auto lod_state = hn::IfThenElseZero(visible, load_bytes(lod_states + i));
     hn::StoreU(hn::TruncateTo(Bytes(), lod_state), Bytes(), lod_states + i);
@@ -113,8 +117,10 @@ void cull_lanes(const Pool& pool, size_t first, const View& shared_view, const f
       steady_counts[lod] += hn::CountTrue(words, stays);
       others = hn::AndNot(stays, others);
     }
-    const auto slots =
-        hn::Or(hn::Iota(words, static_cast<uint32_t>(i)), hn::IfThenZeroElse(visible, hn::Set(words, kOnlyMarked)));
+    const auto is_deep = hn::RebindMask(words, hn::Gt(depth, hn::Mul(reach, hn::Set(floats, -4))));
+    const auto place =
+        hn::IfThenElse(visible, hn::IfThenElseZero(is_deep, hn::Set(words, kWellInside)), hn::Set(words, kOnlyMarked));
+    const auto slots = hn::Or(hn::Iota(words, static_cast<uint32_t>(i)), place);
     other_count += hn::CompressStore(slots, others, words, &out.others[other_count]);
   }
   out.steady_counts = steady_counts;

@@ -7,8 +7,10 @@
 
 namespace muster::crowd {
 
-/// Set in the slot of a unit that is out of view, but whose markers may not be.
-inline constexpr uint32_t kOnlyMarked = 1U << 31;
+// Flags beside the slot of a unit.
+inline constexpr uint32_t kOnlyMarked = 1U << 31;  ///< it is out of view, but its markers may not be
+inline constexpr uint32_t kWellInside = 1U << 30;  ///< so are its markers
+inline constexpr uint32_t kSlotBits = kWellInside - 1;
 
 struct CulledBlock {
   // With room for one more vector of any width.

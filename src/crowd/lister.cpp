@@ -77,7 +77,7 @@ class DrawListWriter {
     cull_block(pool_, first, state_.view, state_.radii.data(), steady, state_.lod_states.data(), culled_);
     // The kernel has not brought these columns into the cache.
     for (const uint32_t entry : std::span(culled_.others).first(culled_.other_count)) {
-      const uint32_t slot = entry & ~kOnlyMarked;
+      const uint32_t slot = entry & kSlotBits;
       if ((pool_.flags[slot] & kShowsBar) == 0) continue;
       for (const uint8_t* column : {pool_.health.data(), pool_.shield.data(), pool_.rank.data()})
         hwy::Prefetch(column + slot);
@@ -95,7 +95,7 @@ class DrawListWriter {
         std::memcpy(static_cast<void*>(std::exchange(next, next + size)), culled_.steady[level].data(),
                     size * sizeof(Instance));
     }
-    for (size_t i = 0; i < culled_.other_count; ++i) place(culled_.others[i] & ~kOnlyMarked, outputs_[i]);
+    for (size_t i = 0; i < culled_.other_count; ++i) place(culled_.others[i] & kSlotBits, outputs_[i]);
   }
 
  private:
@@ -112,7 +112,7 @@ class DrawListWriter {
 
   /// Chooses a visible unit's LOD, and counts it in its outputs.
   uint8_t classify(uint32_t entry) {
-    const uint32_t slot = entry & ~kOnlyMarked;
+    const uint32_t slot = entry & kSlotBits;
     const View& view = state_.view;
     const uint8_t type = pool_.types()[slot];
     const uint8_t flags = pool_.flags[slot];
@@ -123,7 +123,8 @@ class DrawListWriter {
     const Type& kind = state_.types[type];
     const auto shows = [&](Flag flag, float height, float reach) {
       return (flags & flag) != 0 &&
-             reaches(view.frustum, {pool_.x[slot], pool_.y[slot] + height, pool_.z[slot]}, reach);
+             ((entry & kWellInside) != 0 ||
+              reaches(view.frustum, {pool_.x[slot], pool_.y[slot] + height, pool_.z[slot]}, reach));
     };
     const bool has_ring = is_near && shows(kSelected, 0, ring_reach(kRingWidths * kind.half_width * scale));
     const bool has_bar =
@@ -132,7 +133,7 @@ class DrawListWriter {
     const bool is_batched = !is_refused(flags, state_.types[type]);
     ring_count_ += has_ring ? 1 : 0;
     bar_count_ += !has_bar ? 0 : pool_.shield[slot] > 0 ? 2 : 1;
-    if (entry != slot) return markers;
+    if ((entry & kOnlyMarked) != 0) return markers;
     refused_count_ += is_batched ? 0 : 1;
     uint lod_state = 0;
     if (is_batched) {

@@ -38,14 +38,14 @@ Contact contact_of(const gltf::Document& document, const Survey& survey, const S
     return std::ranges::any_of(second.corners,
                                [&](const dvec3& other) { return glm::distance(corner, other) <= stack.tie; });
   });
-  for (const Face& face : {a, b}) {
+  for (const auto& [face, cross] : {std::pair(a, first.cross()), {b, second.cross()}}) {
     const Draw& draw = survey.draws[face.draw];
     const Id positions = gltf::find_attribute(primitive_of(document, draw).attributes, "POSITION");
-    contact.grid =
-        std::max(contact.grid, document.accessors[positions].precision() *
-                                   largest(axis_scales(placement_of(document, survey, face.draw, face.copy))));
+    if (const double step = document.accessors[positions].precision(); step > 0)
+      contact.grid =
+          std::max(contact.grid, step * largest(axis_scales(placement_of(document, survey, face.draw, face.copy))));
     const dvec3 normal = geometry::triangle_of(view_of(survey, draw.geometry), face.triangle).cross();
-    const dvec3 placed = glm::abs(triangle_of(document, survey, face).cross());
+    const dvec3 placed = glm::abs(cross);
     contact.is_square = contact.is_square && (normal.x != 0) + (normal.y != 0) + (normal.z != 0) == 1 &&
                         placed.x + placed.y + placed.z <= (1 + 1e-6) * largest(placed);
   }

@@ -1,5 +1,6 @@
 #include "optimizer/analyze/stacks.hpp"
 
+#include "base/parallel.hpp"
 #include "optimizer/analyze/layered_faces.hpp"
 #include "optimizer/compress/precision.hpp"
 #include "optimizer/cost.hpp"
@@ -72,46 +73,71 @@ void add_twins(const Input& input, const Ids& twins, std::vector<std::pair<Face,
   }
 }
 
+/// What some stacks ask for.
+struct Findings {
+  std::vector<Overlap> overlaps;
+  Ids ordered_parts;
+  std::vector<std::pair<Face, double>> steps;
+};
+
+void note_stack(const Input& input, const Hierarchy& hierarchy, const Materials& materials, scene::Stack& stack,
+                Findings& found) {
+  const auto pass_of = [&](Id part) { return scene::pass_of(materials.body_of(part)); };
+  std::ranges::sort(stack.faces, {}, [&](const Face& face) {
+    return std::tuple(input.order.ranks[face.draw], face.copy, face.triangle);
+  });
+  for (size_t i = 1; i < stack.faces.size(); ++i) {
+    // Each face follows the last one before it that has its depth.
+    bool follows = false;
+    for (size_t back = 1; back <= std::min<size_t>(i, 7); ++back) {
+      const size_t k = i - back;
+      const Id under = stack.faces[k].draw;
+      const Id over = stack.faces[i].draw;
+      const std::optional<bool> is_exact = relate(input, hierarchy, stack, stack.faces[k], stack.faces[i], found.steps);
+      if (!is_exact) continue;
+      if (under == over) found.ordered_parts.push_back(over);
+      if (pass_of(under) != pass_of(over) || pass_of(over) == scene::Pass::blended) continue;
+      if (!std::exchange(follows, true) && under != over) found.overlaps.push_back({under, over, *is_exact});
+      if (!input.options.price_download) break;
+    }
+  }
+}
+
+/// A beam just under a floor must stay under it. Where a gap is too narrow for a depth buffer, nothing is lost with it.
+void note_crossing(const Input& input, const scene::Stack& stack, double gap, Findings& found) {
+  for (const Face& face : std::span(stack.faces).subspan(1)) {
+    const double apart = scene::contact_of(input.document, input.survey, stack, stack.faces.front(), face).apart;
+    if (apart > std::max(2 * stack.tie, gap / 256))
+      found.steps.insert(found.steps.end(), {{stack.faces.front(), apart / 2}, {face, apart / 2}});
+  }
+}
+
 }  // namespace
 
 Stacks analyze_stacks(const Input& input, const Hierarchy& hierarchy, const Materials& materials) {
   std::vector<OrderNeeds> needs(input.part_count());
   const double gap = codec_gap(input, hierarchy);
   scene::Coincidences found = scene::find_coincidences(input.document, input.survey, gap, input.options.price_download);
-  const auto pass_of = [&](Id part) { return scene::pass_of(materials.body_of(part)); };
-  std::vector<Overlap> overlaps;
-  std::vector<std::pair<Face, double>> steps;
-  for (scene::Stack& stack : found.stacks) {
-    std::ranges::sort(stack.faces, {}, [&](const Face& face) {
-      return std::tuple(input.order.ranks[face.draw], face.copy, face.triangle);
-    });
-    for (size_t i = 1; i < stack.faces.size(); ++i) {
-      // Each face follows the last one before it that has its depth.
-      bool follows = false;
-      for (size_t back = 1; back <= std::min<size_t>(i, 7); ++back) {
-        const size_t k = i - back;
-        const Id under = stack.faces[k].draw;
-        const Id over = stack.faces[i].draw;
-        const std::optional<bool> is_exact = relate(input, hierarchy, stack, stack.faces[k], stack.faces[i], steps);
-        if (!is_exact) continue;
-        if (under == over) needs[over].keeps_order = true;
-        if (pass_of(under) != pass_of(over) || pass_of(over) == scene::Pass::blended) continue;
-        if (!std::exchange(follows, true) && under != over) overlaps.push_back({under, over, *is_exact});
-        if (!input.options.price_download) break;
+  constexpr size_t kStacksInATask = 256;
+  const size_t count = found.stacks.size() + found.crossings.size();
+  std::vector<Findings> findings(count / kStacksInATask + 1);
+  parallel_for(findings.size(), 1, [&](size_t task) {
+    for (size_t i = task * kStacksInATask; i < std::min(count, (task + 1) * kStacksInATask); ++i) {
+      if (i < found.stacks.size()) {
+        note_stack(input, hierarchy, materials, found.stacks[i], findings[task]);
+      } else {
+        note_crossing(input, found.crossings[i - found.stacks.size()], gap, findings[task]);
       }
     }
-  }
-  // A beam just under a floor must stay under it. Where a gap is too narrow for a depth buffer, nothing is lost with
-  // it.
-  for (const scene::Stack& stack : found.crossings) {
-    for (const Face& face : std::span(stack.faces).subspan(1)) {
-      const double apart = scene::contact_of(input.document, input.survey, stack, stack.faces.front(), face).apart;
-      if (apart > std::max(2 * stack.tie, gap / 256))
-        steps.insert(steps.end(), {{stack.faces.front(), apart / 2}, {face, apart / 2}});
-    }
+  });
+  std::vector<Overlap> overlaps;
+  std::vector<std::pair<Face, double>> steps;
+  for (Findings& some : findings) {
+    extend(overlaps, std::move(some.overlaps));
+    extend(steps, std::move(some.steps));
+    for (const Id part : some.ordered_parts) needs[part].keeps_order = true;
   }
   for (const auto& [face, step] : steps)
-
     needs[face.draw].coarsest_step = std::min(needs[face.draw].coarsest_step, step);
   for (Id id = 0; id < needs.size(); ++id) {
     OrderNeeds& part = needs[id];

@@ -127,7 +127,7 @@ Json::Array read_csv(std::string_view source,
       std::ranges::find_if(rows, [&](const Row& row) { return filled_cells(row) > std::max<size_t>(widest / 2, 1); });
   if (header == rows.end())
     throw Error("no line has two or more columns", "give the table a header, a column of names and one of values");
-  const Row names = *header;
+  const Row names = std::move(*header);
   rows.erase(rows.begin(), header + 1);
   std::erase_if(rows, [&](const Row& row) { return filled_cells(row) == 0 || row == names; });
 

@@ -77,7 +77,7 @@ PropertyFile::PropertyFile(const Options& options) : is_key_chosen_(!options.pro
     gltf::refuse_failed_download(source, "the table");
     hash_ = hash_of(source, options.properties_key);
     const bool is_json = extension_of(options.properties) == ".json";
-    Json table = is_json ? Json::parse(source) : Json(read_csv(source, choose_key));
+    const Json table = is_json ? Json::parse(source) : Json(read_csv(source, choose_key));
     if (table.is_object()) key_ = options.properties_key;
     for (const auto& [name, record] : table.members()) add(name, record);
     if (is_json && !table.items().empty()) {

@@ -119,7 +119,7 @@ void renormalize(Document& document, Id id, bool is_weights) {
   if (id == kNone) return;
   Accessor& accessor = document.accessors[id];
   const Stream source = accessor.stream;
-  if (accessor.step == 0 || source.format.component != Component::f32 || source.format.width != 4) return;
+  if (source.format.component != Component::f32 || source.format.width != 4) return;
   const Buffer buffer(sizeof(vec4) * source.count);
   bool is_off = false;
   for (size_t i = 0; i < source.count; ++i) {
@@ -183,7 +183,7 @@ void decode_draco(Document& document, Allowance& allowance) {
 void unpack_draco(Document& document) {
   for (Mesh& mesh : document.meshes) {
     for (Primitive& primitive : mesh.primitives) {
-      take_extension(primitive.rest, kDraco);
+      if (take_extension(primitive.rest, kDraco).is_null() && !mesh.wants_draco) continue;
       if (find_attribute(primitive.attributes, "WEIGHTS_1") == kNone)
         renormalize(document, find_attribute(primitive.attributes, "WEIGHTS_0"), true);
       renormalize(document, find_attribute(primitive.attributes, "TANGENT"), false);

@@ -52,8 +52,8 @@ void tally(const Plan& plan, Report& report) {
 
 void choose_compression(Document& document, Compression compression) {
   if (compression == Compression::keep) return;
-  for (gltf::Mesh& mesh : document.meshes) mesh.wants_draco = compression == Compression::draco;
   if (compression != Compression::draco) gltf::unpack_draco(document);
+  for (gltf::Mesh& mesh : document.meshes) mesh.wants_draco = compression == Compression::draco;
   if (compression != Compression::meshopt) document.meshopt.clear();
   if (compression == Compression::meshopt && document.meshopt.empty()) document.meshopt = gltf::kMeshopt;
 }

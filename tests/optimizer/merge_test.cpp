@@ -159,24 +159,38 @@ TEST(Merge, StaticPartsMergeUnderTheirMovingAncestor) {
   EXPECT_EQ(result.node("crane")->children.size(), 1);
 }
 
-TEST(Merge, PrimitivesOfOneSkinMerge) {
+Builder four_limbs(const vec4& weight) {
   Builder builder;
   Random random(1);
   const Id hip = builder.node("hip", kNone);
   const Id knee = builder.node("knee", kNone, at({0, 1, 0}), hip);
   builder.document.skins.push_back(Json::object({{"joints", Json::array({hip, knee})}}));
   for (int i = 0; i < 4; ++i) {
-    const Shape shape = column(4 + i, 1 + 0.1F * static_cast<float>(i), 1);
+    Shape shape = column(4 + i, 1 + 0.1F * static_cast<float>(i), 1);
+    for (vec3& position : shape.positions) position.x += 4 * static_cast<float>(i);
     const Id mesh = painted(builder, random, shape);
     const size_t count = shape.positions.size();
     const Id joints = builder.accessor(std::vector<std::array<uint8_t, 4>>(count, {0, 1, 0, 0}), {Component::u8, 4});
     builder.primitive(mesh).attributes.push_back({"JOINTS_0", joints});
-    const Id weights = builder.accessor(std::vector<vec4>(count, {0.25, 0.75, 0, 0}), {Component::f32, 4});
+    const Id weights = builder.accessor(std::vector<vec4>(count, weight), {Component::f32, 4});
     builder.primitive(mesh).attributes.push_back({"WEIGHTS_0", weights});
     builder.document.nodes[builder.node(text("limb_{}", i), mesh)].skin = 0;
   }
   builder.animate(knee, "translation", {0, 1, 0, 2, 1, 0}, 3);
-  EXPECT_EQ(optimized(builder).draws(), 1);
+  return builder;
+}
+
+TEST(Merge, PrimitivesOfOneSkinMerge) { EXPECT_EQ(optimized(four_limbs({0.25, 0.75, 0, 0})).draws(), 1); }
+
+TEST(Merge, WeightsThatLeaveDracoAddUpToOne) {
+  const Result packed =
+      optimized(four_limbs({0.25, 0.7501, 0, 0}), {.merge = false, .compression = Compression::draco});
+  ASSERT_TRUE(packed.document.requires_extension(gltf::kDraco));
+  for (const bool merge : {false, true}) {
+    const Result result = optimized(packed.glb, {.merge = merge, .compression = Compression::none});
+    EXPECT_EQ(result.draws(), merge ? 1 : 4);
+    EXPECT_NEAR(glm::dot(result.document.stream(result.primitive(), "WEIGHTS_0").get<4>(0), vec4(1)), 1, 2e-7);
+  }
 }
 
 TEST(Merge, KeptNodesKeepTheirMeshesAndTheirChildrenMergeUnderThem) {
